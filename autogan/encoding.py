@@ -1,0 +1,111 @@
+"""Numeric columns to the values that a GAN sees, and back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autogan.architecture import Span
+from autogan.simd.jit import entry
+from autogan.simd.vector import Floats
+
+Rows = NDArray[np.float64]
+
+SCALINGS = ("quantile", "minmax")
+_KNOTS = 513
+_LIMIT = 3.0  # Quantile-scaled values lie within ±_LIMIT.
+_RANK_SHARE = 0.8
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Encoder:
+    """A monotone, piecewise-linear map per column.
+
+    `knots` is (columns, K): each column's values at K evenly spaced points of the encoded range.
+    Equal neighbours give a frequent value an interval of its own, so a GAN can hit it exactly.
+    Decoding stays within the knots, and rounds the columns marked `whole`.
+    """
+
+    scaling: str
+    knots: Rows
+    whole: NDArray[np.bool_]
+
+    @classmethod
+    def fit(cls, rows: Rows, scaling: str, bounds: Rows | None = None) -> Encoder:
+        """`minmax` maps `bounds`, (columns, 2), or else the observed range, onto [0, 1]."""
+        if scaling not in SCALINGS:
+            raise ValueError(f"Unknown scaling {scaling!r}. Choose from {', '.join(SCALINGS)}.")
+        if scaling == "quantile":
+            knots = np.stack([_quantile_knots(column) for column in rows.T])
+        else:
+            knots = np.column_stack([rows.min(0), rows.max(0)]) if bounds is None else bounds
+        return cls(scaling, knots, (rows == rows.round()).all(0))
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return (Span("linear" if self.scaling == "quantile" else "bounded", len(self.knots)),)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The encoded values of the first and last knots."""
+        return (-_LIMIT, _LIMIT) if self.scaling == "quantile" else (0.0, 1.0)
+
+    def encode(self, rows: Rows, rng: np.random.Generator) -> Floats:
+        """A value that owns an interval is spread over it at random."""
+        grid = np.linspace(*self.interval, self.knots.shape[1])
+        normal_share = np.array([NormalDist().cdf(point) for point in grid])
+        encoded = np.empty(rows.shape[::-1], np.float32)
+        for column, knots, out in zip(rows.T, self.knots, encoded, strict=True):
+            out[:] = np.interp(column, knots, grid)
+            first, last = knots.searchsorted(column), knots.searchsorted(column, "right") - 1
+            tied = last > first
+            if self.scaling == "quantile":
+                shares = rng.uniform(normal_share[first[tied]], normal_share[last[tied]])
+                out[tied] = np.interp(shares, normal_share, grid)
+        return encoded.T
+
+    def decode(self, encoded: Floats) -> Rows:
+        rows = np.empty(encoded.shape)
+        _interpolate(np.ascontiguousarray(encoded), *self.interval, self.knots, self.whole, rows)
+        return rows
+
+
+def _quantile_knots(column: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Blend normal scores with the linear scale.
+
+    Ranks spread out spikes and pull in long tails. Alone they would also close the gaps between
+    clusters, and D could no longer see a sample that falls into one.
+    """
+    values = np.sort(column)
+    if values[0] == values[-1]:
+        return np.full(_KNOTS, values[0])
+    scores = np.linspace(-_LIMIT, _LIMIT, _KNOTS)
+    shares = np.array([NormalDist().cdf(score) for score in scores])
+    ranks = np.linspace(0, 1, _KNOTS)
+    picks = ((shares - shares[0]) / (shares[-1] - shares[0]) * (len(values) - 1)).round()
+    quantiles = values[picks.astype(np.intp)]
+    linear = (quantiles - values[0]) / (values[-1] - values[0])
+    return np.interp(ranks, _RANK_SHARE * ranks + (1 - _RANK_SHARE) * linear, quantiles)
+
+
+@entry
+def _interpolate(
+    encoded: Floats, low: float, high: float, knots: Rows, whole: NDArray[Any], out: Rows
+) -> None:
+    last = knots.shape[1] - 1
+    scale = last / (high - low)
+    for row in range(len(encoded)):
+        for column in range(encoded.shape[1]):
+            position = (encoded[row, column] - low) * scale
+            if not np.isfinite(position):
+                out[row, column] = np.nan
+                continue
+            position = min(max(position, 0.0), last)
+            cell = min(int(position), last - 1)
+            left, right = knots[column, cell], knots[column, cell + 1]
+            value = min(left + (position - cell) * (right - left), right)
+            out[row, column] = np.rint(value) + 0.0 if whole[column] else value

@@ -1,0 +1,59 @@
+"""The default oracle: energy distance for the overall shape, nearest neighbours for the detail."""
+
+import math
+
+import numpy as np
+
+from autogan.batches import Labels
+from autogan.encoding import Rows
+from autogan.oracles.base import SAMPLES, Oracle, Reference
+from autogan.oracles.distances import between, within
+from autogan.oracles.scaling import Scaling
+from autogan.simd.vector import Floats
+
+_MAX_GROUPS = 4
+
+
+class Neighbours(Oracle):
+    """√(energy distance / mean real distance) + strays + gaps + clumps. Lower is better.
+
+    The last three compare mean log distances to the nearest neighbour with that among real rows,
+    and count only when they are worse. `strays` goes from samples to real rows, and grows with
+    samples between modes. `gaps` goes from real rows to samples, and grows with missing modes.
+    `clumps` grows when samples lie closer together than real rows do. All are linear in the
+    misplaced share, where a kernel distance is quadratic and barely notices a few per cent.
+
+    Neighbour distances depend on a set's size, so samples are scored in groups as large as the
+    reference.
+    """
+
+    def __init__(self, reference: Reference) -> None:
+        rows = reference.rows
+        self._size = min(len(rows), SAMPLES)
+        labels = None if reference.labels is None else reference.labels[: self._size]
+        groups = min(SAMPLES // self._size, _MAX_GROUPS)
+        super().__init__(Reference(rows, labels), groups * self._size)
+        self._scale = Scaling(reference, rows.mean(0), rows.std(0))
+        self._real = self._scale(rows[: self._size], labels)
+        self._spread, nearest = within(self._real)
+        # Keeps the logarithm finite at duplicates, and quiets the noise of chance near-misses.
+        self._floor = float(nearest.mean()) + 1e-3 * self._spread + 1e-12
+        self._real_spacing = self._mean_log(nearest)
+
+    def _mean_log(self, distances: Floats) -> float:
+        return float(np.log(distances + self._floor).mean())
+
+    def __call__(self, samples: Rows, labels: Labels | None = None) -> float:
+        terms = []
+        for start in range(0, len(samples), self._size):
+            group = slice(start, start + self._size)
+            fake = self._scale(samples[group], None if labels is None else labels[group])
+            spread, nearest = within(fake)
+            across = between(fake, self._real)
+            energy = (2 * across.mean - spread - self._spread) / (self._spread or 1.0)
+            strays = self._mean_log(across.from_first) - self._real_spacing
+            gaps = self._mean_log(across.from_second) - self._real_spacing
+            clumps = self._real_spacing - self._mean_log(nearest)
+            terms.append((energy, strays, gaps, clumps))
+        energy, strays, gaps, clumps = np.mean(terms, axis=0).clip(0).tolist()
+        return math.sqrt(energy) + strays + gaps + clumps

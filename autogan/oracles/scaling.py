@@ -1,0 +1,21 @@
+"""The space in which an oracle measures distances."""
+
+import numpy as np
+
+from autogan.batches import Labels, with_labels
+from autogan.encoding import Rows
+from autogan.oracles.base import Reference
+from autogan.oracles.distances import Points
+
+
+class Scaling:
+    """(rows - origin) / unit, with one-hot labels appended so that a wrong class counts too."""
+
+    def __init__(self, reference: Reference, origin: Rows, unit: Rows) -> None:
+        self._origin, self._per_unit = origin, 1 / np.where(unit > 0, unit, np.inf)
+        self._classes = 0 if reference.labels is None else int(reference.labels.max()) + 1
+
+    def __call__(self, rows: Rows, labels: Labels | None) -> Points:
+        scaled = np.empty(rows.shape, np.float32)
+        np.multiply(rows - self._origin, self._per_unit, out=scaled)
+        return Points.of(with_labels(scaled, labels, self._classes))

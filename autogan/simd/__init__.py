@@ -1,0 +1,1 @@
+"""Vector arithmetic for Numba kernels. Nothing here knows about GANs."""

@@ -1,0 +1,172 @@
+"""The two matrix products of a dense layer, on batches stored as (blocks, features, LANES).
+
+At a search's sizes BLAS spends much of its time repacking its arguments. This layout is already
+packed, so a product is only a loop over tiles that fit in registers. Matrices are flat offsets into
+one float32 array.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
+
+from autogan.simd.jit import Kernel, kernel
+from autogan.simd.vector import (
+    FLOATS,
+    LANES,
+    Floats,
+    broadcast,
+    load_from,
+    multiply_add,
+    shuffle,
+    store_to,
+)
+
+# The features that Numba compiles for, which also key its cache.
+_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+_REGISTER = ir.VectorType(ir.FloatType(), 16 if _AVX512 else 8)
+_TALL, _SHORT = (8, 4) if _AVX512 else (3, 2)
+_OUTER_ROWS, _OUTER_COLUMNS = (4, 4) if _AVX512 else (2, 4)
+
+
+def _tile(emit: Callable[..., None]) -> Kernel:
+    """Make `f(memory, integers)` from an emitter that takes `at(*terms)` and those integers."""
+
+    @intrinsic
+    def function(typing: Any, memory: Any, integers: Any) -> Any:
+        def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
+            data = context.make_array(memory)(context, builder, args[0]).data
+
+            def at(*terms: Any) -> ir.Value:
+                """The address at a sum of terms, each an index or a pair to multiply."""
+                address = data
+                for term in terms:
+                    a, b = term if isinstance(term, tuple) else (term, 1)
+                    a, b = (cgutils.intp_t(x) if isinstance(x, int) else x for x in (a, b))
+                    address = builder.gep(address, [builder.mul(a, b)])
+                return address
+
+            emit(builder, at, *cgutils.unpack_tuple(builder, args[1]))
+
+        return types.void(memory, integers), lower
+
+    return function
+
+
+def _product_tile(rows: int) -> Kernel:
+    def emit(builder: ir.IRBuilder, at: Kernel, *integers: ir.Value) -> None:
+        out, matrix, row_step, column_step, batch, depth = integers
+        sums = [cgutils.alloca_once_value(builder, FLOATS(0.0)) for _ in range(rows)]
+        with cgutils.for_range(builder, depth) as loop:
+            x = load_from(builder, at(batch, (loop.index, LANES)), FLOATS)
+            for row, total in enumerate(sums):
+                weight = builder.load(at(matrix, (row, row_step), (loop.index, column_step)))
+                added = multiply_add(builder, broadcast(builder, weight), x, builder.load(total))
+                builder.store(added, total)
+        for row, total in enumerate(sums):
+            store_to(builder, at(out, row * LANES), builder.load(total))
+
+    return _tile(emit)
+
+
+def _lane_sums(builder: ir.IRBuilder, vectors: list[ir.Value]) -> ir.Value:
+    """One vector of each vector's sum. Folding pairs together shares the shuffles."""
+
+    def fold(a: ir.Value, b: ir.Value, lanes: int) -> ir.Value:
+        even, odd = (shuffle(builder, a, b, range(start, lanes, 2)) for start in (0, 1))
+        return builder.fadd(even, odd)
+
+    count = len(vectors)
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [fold(a, b, 2 * a.type.count) for a, b in pairs]
+    sums = vectors[0]
+    while sums.type.count > count:
+        sums = fold(sums, sums, sums.type.count)
+    return sums
+
+
+def _outer_tile(rows: int, columns: int) -> Kernel:
+    def emit(builder: ir.IRBuilder, at: Kernel, *integers: ir.Value) -> None:
+        out, left, left_step, right, right_step, blocks, width = integers
+        cells = [(row, column) for row in range(rows) for column in range(columns)]
+        sums = [cgutils.alloca_once_value(builder, _REGISTER(0.0)) for _ in cells]
+        with cgutils.for_range(builder, blocks) as loop:
+            for lane in range(0, LANES, _REGISTER.count):
+                for (row, column), total in zip(cells, sums, strict=True):
+                    a = at(left, (loop.index, left_step), row * LANES + lane)
+                    b = at(right, (loop.index, right_step), column * LANES + lane)
+                    factors = (load_from(builder, address, _REGISTER) for address in (a, b))
+                    builder.store(multiply_add(builder, *factors, builder.load(total)), total)
+        totals = _lane_sums(builder, [builder.load(total) for total in sums])
+        for row in range(rows):
+            part = shuffle(builder, totals, totals, range(row * columns, (row + 1) * columns))
+            address = at(out, (row, width))
+            store_to(builder, address, builder.fadd(load_from(builder, address, part.type), part))
+
+    return _tile(emit)
+
+
+_tall_product, _short_product, _row_product = map(_product_tile, (_TALL, _SHORT, 1))
+_outer_block, _outer_column = (_outer_tile(_OUTER_ROWS, n) for n in (_OUTER_COLUMNS, 1))
+_outer_row, _outer_cell = (_outer_tile(1, n) for n in (_OUTER_COLUMNS, 1))
+
+
+@kernel
+def multiply(
+    memory: Floats,
+    out: int,
+    matrix: int,
+    steps: tuple[int, int],
+    shape: tuple[int, int],
+    batch: int,
+) -> None:
+    """out = matrix @ batch, for one block. Swapping `steps` transposes the matrix."""
+    rows, depth = shape
+    row = 0
+    while row < rows:
+        tile = (out + row * LANES, matrix + row * steps[0], steps[0], steps[1], batch, depth)
+        if rows - row >= _TALL:
+            _tall_product(memory, tile)
+            row += _TALL
+        elif rows - row >= _SHORT:
+            _short_product(memory, tile)
+            row += _SHORT
+        else:
+            _row_product(memory, tile)
+            row += 1
+
+
+@kernel
+def add_outer(
+    memory: Floats, out: int, left: int, right: int, shape: tuple[int, int], blocks: int
+) -> None:
+    """out += left @ right.T, summed over all blocks. `out` is row-major, of the given shape."""
+    rows, columns = shape
+    # Panels of `right` stay in the first-level cache while `left` streams past.
+    panel = max(1, 128 // blocks // _OUTER_COLUMNS) * _OUTER_COLUMNS
+    for first in range(0, columns, panel):
+        last = min(first + panel, columns)
+        row = 0
+        while row < rows:
+            tall = rows - row >= _OUTER_ROWS
+            column = first
+            while column < last:
+                wide = last - column >= _OUTER_COLUMNS
+                cell = out + row * columns + column
+                a, b = left + row * LANES, right + column * LANES
+                tile = (cell, a, rows * LANES, b, columns * LANES, blocks, columns)
+                if tall and wide:
+                    _outer_block(memory, tile)
+                elif tall:
+                    _outer_column(memory, tile)
+                elif wide:
+                    _outer_row(memory, tile)
+                else:
+                    _outer_cell(memory, tile)
+                column += _OUTER_COLUMNS if wide else 1
+            row += _OUTER_ROWS if tall else 1

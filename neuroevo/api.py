@@ -1,0 +1,162 @@
+"""`search` and `train`: check the arguments, fill in what follows from the data, and run."""
+
+import math
+import time as clock
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from autogan import Genome, Layer, Network
+from autogan.files import StrPath
+from autogan.model import check_whole
+from neuroevo import finals
+from neuroevo.budget import Budget, parse_time
+from neuroevo.data import open_data
+from neuroevo.execution import execute
+from neuroevo.operators import Mutation
+from neuroevo.plan import GenomeSource, OracleSource, Plan, StrategySource, read_genome
+from neuroevo.prior import Prior, PriorSource, read_prior
+from neuroevo.run import Run
+from neuroevo.sequence import WINDOW
+from neuroevo.space import Space
+
+SpaceSource = Space | StrPath | Mapping[str, Any]
+
+DEFAULT_GENOME = Genome(
+    loss="least_squares",
+    latent="mixed",
+    latent_size=32,
+    annealing=0.5,
+    instance_noise=0.3,
+    generator=Network(learning_rate=2e-3, layers=(Layer(size=64, activation="tanh"),) * 2),
+    discriminator=Network(updates=2, learning_rate=4e-3, layers=(Layer(size=64),) * 3),
+)
+
+
+def _label(source: Any) -> str:
+    return str(source) if isinstance(source, str | PathLike) else getattr(source, "__name__", "yours")
+
+
+def search(
+    data: Any,
+    y: Any = None,
+    *,
+    out: StrPath | None = None,
+    strategy: StrategySource = "evolve",
+    space: SpaceSource = "mlp",
+    prior: PriorSource = "auto",
+    unguided: bool = False,
+    oracle: OracleSource = "neighbours",
+    target: str | int | None = None,
+    evaluations: int | None = None,
+    time: str | float | None = None,
+    iterations: int | None = None,
+    population: int | None = None,
+    selection: str | None = None,
+    start: GenomeSource | None = None,
+    mutations: Mapping[Mutation, float] | None = None,
+    seed: int = 0,
+    window: int = WINDOW,
+    workers: int | None = None,
+    device: str = "auto",
+    verbose: bool = True,
+    began: float | None = None,
+) -> Run:
+    """Search for the GAN that best fits `data`: an array, a DataFrame, a path or a built-in name.
+
+    Calling it again with the same `out` resumes the run, and a larger budget extends it.
+    `evaluations` counts the run's candidates, finalists aside. `time` bounds this call, finalists
+    included, counting from the `time.time()` in `began` if that is given. `docs/reference.md`
+    describes every argument.
+    """
+    began = clock.time() if began is None else began
+    seconds = math.inf if time is None else parse_time(time)
+    if evaluations is not None:
+        check_whole("evaluations", evaluations, 1)
+    check_whole("window", window, 1)
+    chosen = Space.load(space)
+    overrides: dict[str, Any] = {"population": population, "selection": selection}
+    settings = replace(chosen.settings, **{k: v for k, v in overrides.items() if v is not None})
+    chosen = replace(chosen, settings=settings)
+    if not any(domain.varies for domain in chosen.domains.values()):
+        raise ValueError("The space holds a single genome. Widen it, or use train.")
+    first = None if start is None else read_genome(start, chosen)
+    if first is not None:
+        chosen.check(first)
+    guiding, prior_name = _prior(prior, unguided, chosen)
+
+    dataset = open_data(data, y, target)
+    if evaluations is None and time is None:
+        evaluations = 300 if dataset.rows.shape[1] <= 200 else 100
+    budget = Budget(evaluations or math.inf, seconds, began)
+    plan = Plan(
+        dataset,
+        chosen,
+        oracle,
+        seed,
+        settings.schedule,
+        settings.rungs,
+        first,
+        strategy=strategy,
+        mutations=mutations,
+        guided=not unguided,
+        prior=guiding,
+        window=window,
+    ).with_fixed_length(iterations)
+    description = (
+        f"strategy {_label(strategy)}, space {_label(space)}, oracle {_label(oracle)}, "
+        f"{prior_name}, budget {budget}, seed {seed}"
+    )
+    return execute(plan, budget, out, workers, device, description if verbose else None)
+
+
+def _prior(source: PriorSource, unguided: bool, space: Space) -> tuple[Prior | None, str]:
+    """The prior, and its description."""
+    if unguided:
+        if source not in ("auto", "none", None):
+            raise ValueError("An unguided search uses no prior. Leave out one of the two.")
+        return None, "unguided"
+    name = space.settings.prior if source == "auto" else source
+    if (model := read_prior(name)) is None:
+        return None, "prior none"
+    prior = Prior(model, space)
+    if prior.is_blind:
+        if source == "auto":
+            return None, "prior none"
+        raise ValueError(
+            f"The prior knows nothing about this space's values of {', '.join(prior.ignored)}. "
+            "Use the prior none, or learn one in this space."
+        )
+    silent = f" (silent on {', '.join(prior.ignored)})" if prior.ignored else ""
+    return prior, f"prior {_label(name)}{silent}"
+
+
+def train(
+    data: Any,
+    y: Any = None,
+    *,
+    out: StrPath | None = None,
+    genome: GenomeSource = DEFAULT_GENOME,
+    space: SpaceSource = "mlp",
+    oracle: OracleSource = "neighbours",
+    target: str | int | None = None,
+    time: str | float | None = None,
+    iterations: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    verbose: bool = True,
+    began: float | None = None,
+) -> Run:
+    """Train one GAN as a search trains a finalist, until its oracle stops improving.
+
+    The space gives the scaling, the schedule and any gene that a genome in JSON leaves out. The
+    genome need not lie within it.
+    """
+    began = clock.time() if began is None else began
+    budget = Budget(1, math.inf if time is None else parse_time(time), began)
+    chosen = Space.load(space)
+    first, schedule = read_genome(genome, chosen), chosen.settings.schedule.times(finals.LONGER)
+    plan = Plan(open_data(data, y, target), chosen, oracle, seed, schedule, [], first)
+    description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
+    return execute(plan.with_fixed_length(iterations), budget, out, 1, device, description)

@@ -1,0 +1,122 @@
+"""The adapter to DEAP: individuals, selection and variation, with no global state left behind."""
+
+from __future__ import annotations
+
+import random
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from deap import algorithms, base, tools
+from numpy.random import Generator
+
+from autogan import Genome
+from neuroevo import operators
+from neuroevo.jobs import Evaluation, Proposal
+from neuroevo.operators import Mutation
+from neuroevo.space import Space
+
+# DEAP must see finite values: NaN wins its tournaments, and infinity spoils crowding distances.
+WORST = 1e30
+TOURNAMENT_SIZE = 4
+
+_SELECTORS = {
+    "truncation": tools.selBest,
+    "tournament": partial(tools.selTournament, tournsize=TOURNAMENT_SIZE),
+    "nsga2": tools.selNSGA2,
+}
+_global_random = threading.Lock()
+
+
+class Fitness(base.Fitness):  # type: ignore[misc]
+    """The oracle's loss, then the cost of an iteration. Both are minimised."""
+
+    weights = (-1.0, -1.0)
+
+
+def objectives(evaluation: Evaluation) -> tuple[float, float]:
+    """A failure is last on both, or failing early would count as being cheap."""
+    return (WORST, WORST) if evaluation.score is None else (evaluation.loss, evaluation.cost)
+
+
+class Individual:
+    """A genome as DEAP wants it. Two are equal if their genomes are."""
+
+    def __init__(
+        self, genome: Genome, parents: tuple[int, ...] = (), operator: str = "random"
+    ) -> None:
+        self.genome, self.parents, self.operator = genome, parents, operator
+        self.fitness = Fitness()
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> Individual:
+        individual = cls(evaluation.genome, (evaluation.id,))
+        individual.fitness.values = objectives(evaluation)
+        return individual
+
+    @property
+    def viable(self) -> bool:
+        return bool(self.fitness.values[0] < WORST)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Individual) and self.genome == other.genome
+
+    def __hash__(self) -> int:
+        return hash(self.genome)
+
+
+@contextmanager
+def _seeded_from(rng: Generator) -> Iterator[None]:
+    """DEAP draws from the global `random`. Lend it a seeded one, and give the caller's back."""
+    with _global_random:
+        state = random.getstate()
+        random.seed(int(rng.integers(2**63)))
+        try:
+            yield
+        finally:
+            random.setstate(state)
+
+
+def variation(space: Space, mutations: Mapping[Mutation, float], rng: Generator) -> base.Toolbox:
+    """A toolbox with `mate` and `mutate`. Both make new individuals, so nothing needs cloning."""
+
+    def mate(a: Individual, b: Individual) -> tuple[Individual, Individual]:
+        first, second = operators.crossover(a.genome, b.genome)
+        return (
+            Individual(first, a.parents + b.parents, "crossover"),
+            Individual(second, b.parents + a.parents, "crossover"),
+        )
+
+    def mutate(parent: Individual) -> tuple[Individual]:
+        genome, name = operators.mutate(parent.genome, space, rng, mutations)
+        while rng.random() < space.settings.repeat or genome == parent.genome:
+            genome, another = operators.mutate(genome, space, rng, mutations)
+            name += f"+{another}"
+        return (Individual(genome, parent.parents, name),)
+
+    toolbox = base.Toolbox()
+    toolbox.clone, toolbox.mate, toolbox.mutate = lambda individual: individual, mate, mutate
+    return toolbox
+
+
+def select(pool: Sequence[Individual], count: int, name: str, rng: Generator) -> list[Individual]:
+    if len(pool) <= count:
+        return list(pool)
+    with _seeded_from(rng):
+        return list(_SELECTORS[name](pool, count))
+
+
+def vary(
+    parents: Sequence[Individual],
+    count: int,
+    space: Space,
+    mutations: Mapping[Mutation, float],
+    rng: Generator,
+) -> list[Proposal]:
+    """Children, each from a crossover or from mutation, never both."""
+    crossover = space.settings.crossover
+    with _seeded_from(rng):
+        toolbox = variation(space, mutations, rng)
+        children = algorithms.varOr(parents, toolbox, count, crossover, 1 - crossover)
+    return [Proposal(child.genome, child.operator, child.parents) for child in children]

@@ -1,0 +1,116 @@
+"""The command line: a thin layer over the Python functions of the same names."""
+
+import argparse
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import neuroevo
+
+_DATA = "a .csv, .tsv, .npy or .npz file, or gaussians8, gaussians25, F1..F9, F5:784, digits"
+
+# Each option's metavar, type and help. Defaults live in the Python functions.
+_OPTIONS: dict[str, tuple[str, type, str]] = {
+    "out": ("RUN", str, "the run's folder (default: under runs/, named after the data)"),
+    "strategy": ("NAME", str, "evolve (default), climb or random"),
+    "genome": ("FILE.json", str, "the GAN to train (default: a good all-round one)"),
+    "space": ("NAME|FILE.toml", str, "mlp (default), paper-mlp, or a space of your own"),
+    "prior": ("builtin|none|FILE", str, "what the guide knows at the start (default: builtin)"),
+    "oracle": ("NAME", str, "what scores a generator: neighbours (default), mmd or igd"),
+    "target": ("COLUMN", str, "a column of class labels on which to condition"),
+    "evaluations": ("N", int, "candidates in all, finalists aside (default: 300; 100 if wide)"),
+    "time": ("90s", str, "limit for this invocation, finalists included: 90s, 10m, 2h"),
+    "iterations": ("N", int, "train each GAN this long, with no stopping and no racing"),
+    "population": ("N", int, "parents, and children per generation (default: the space's)"),
+    "selection": ("NAME", str, "truncation, tournament or nsga2 (default: the space's)"),
+    "start": ("GENOME.json", str, "the first genome to try"),
+    "seed": ("S", int, "default: 0"),
+    "window": ("W", int, "jobs that may be under way at once (default: 32); raise for many cores"),
+    "workers": ("N", int, "worker processes (default: one per core)"),
+    "device": ("auto|cpu|cuda", str, "where to train (default: auto, which is the CPU)"),
+}
+_TRAIN_OPTIONS = ("out", "genome", "space", "oracle", "target", "time", "iterations", "seed", "device")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See {self.prog} --help.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="neuroevo", description=neuroevo.__doc__)
+    parser.add_argument("--version", action="version", version=neuroevo.__version__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=text, description=text, argument_default=argparse.SUPPRESS, allow_abbrev=False
+        )
+
+    search = command("search", "search for the best GAN; run it again to resume or extend")
+    train = command("train", "train one GAN until it stops improving")
+    search_options = [name for name in _OPTIONS if name != "genome"]
+    for sub, names in ((search, search_options), (train, _TRAIN_OPTIONS)):
+        sub.add_argument("data", metavar="DATA", help=_DATA)
+        for name in names:
+            metavar, kind, text = _OPTIONS[name]
+            sub.add_argument(f"--{name}", metavar=metavar, type=kind, help=text)
+    search.add_argument("--unguided", action="store_true", help="use no metamodel at all")
+
+    sample = command("sample", "write rows from a run's model, in the data's own units")
+    sample.add_argument("run", metavar="RUN")
+    sample.add_argument("-n", type=int, required=True, help="how many rows")
+    sample.add_argument(
+        "--out", metavar="FILE", required=True, help=".csv, .parquet, .npy, .npz or .png"
+    )
+    sample.add_argument("--label", metavar="L", help="only this class (default: all, in proportion)")
+    sample.add_argument("--seed", metavar="S", type=int, help="default: 0")
+
+    command("log", "print every individual as JSON Lines").add_argument("run", metavar="RUN")
+
+    learn = command("learn", "learn a metamodel from past searches, for --prior")
+    learn.add_argument("runs", metavar="RUN", nargs="+")
+    learn.add_argument("--out", metavar="FILE", required=True, help="the JSON file to write")
+    learn.add_argument("--structure", metavar="NAME", help="chow-liu (default) or aracne")
+    return parser
+
+
+def _run(command: str, arguments: dict[str, Any], began: float) -> None:
+    if command in ("search", "train"):
+        print(getattr(neuroevo, command)(**arguments, began=began).summary())
+    elif command == "sample":
+        neuroevo.sample(**arguments)
+        print(f"Wrote {arguments['n']} samples to {arguments['out']}.")
+    elif command == "log":
+        for line in neuroevo.load(arguments["run"]).log:
+            print(json.dumps(line.to_dict()))
+        sys.stdout.flush()
+    else:
+        notes, out = neuroevo.learn(**arguments).notes, arguments["out"]
+        print(f"Learnt from {notes['individuals']} individuals in {notes['runs']} run(s).")
+        print(f"Next: neuroevo search DATA --prior {out}")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    began = time.time()
+    arguments = vars(_parser().parse_args(argv))
+    command = arguments.pop("command")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _run(command, arguments, began)
+    except KeyboardInterrupt:
+        advice = " Run the same command again to go on." if command == "search" else ""
+        print(f"Stopped.{advice}", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, OSError, MemoryError) as error:
+        named = isinstance(error, OSError) and error.filename
+        message = f"{error.filename}: {error.strerror}. Check the path." if named else str(error)  # type: ignore[union-attr]
+        print("error:", " ".join(message.split()), file=sys.stderr)
+        return 1
+    return 0

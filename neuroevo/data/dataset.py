@@ -1,0 +1,144 @@
+"""Checked rows, and their split into training, validation and test."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autogan import Encoder, Reference
+from autogan.batches import Labels
+from autogan.encoding import Rows
+from autogan.form import Form
+from autogan.oracles.base import SAMPLES
+
+MIN_ROWS = 20
+MAX_FEATURES = 20_000
+MAX_CLASSES = 256
+MAX_MAGNITUDE = 1e150  # Squares must stay finite.
+HELD_OUT_SHARE = 0.15
+
+
+class Part(NamedTuple):
+    rows: Rows
+    labels: Labels | None
+
+
+class Split(NamedTuple):
+    """GANs learn from `train`, oracles choose by `validation`, and `test` only reports."""
+
+    train: Part
+    validation: Part
+    test: Part
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Flat rows with the form that they came in. Benchmark problems add what is known of them.
+
+    `held_out` fixes the size of the validation and test parts. `measure` gives a problem's own
+    figures for some samples.
+    """
+
+    name: str
+    rows: Rows
+    labels: Labels | None
+    form: Form
+    held_out: int | None = None
+    bounds: Rows | None = None
+    objectives: Callable[[Rows], Rows] | None = None
+    measure: Callable[[Rows], dict[str, float]] | None = None
+
+    @classmethod
+    def of(cls, name: str, values: Any, y: Any = None, form: Form | None = None) -> Dataset:
+        """Check an array of rows, and any labels."""
+        array = _numeric(values, name)
+        if array.ndim == 0 or len(array) < MIN_ROWS:
+            count = len(array) if array.ndim else 0
+            raise ValueError(f"{name} has {count} rows. Give at least {MIN_ROWS}.")
+        rows = array.reshape(len(array), array[0].size)
+        if not 1 <= rows.shape[1] <= MAX_FEATURES:
+            raise ValueError(f"{name} has {rows.shape[1]} columns. Give 1 to {MAX_FEATURES:,}.")
+        form = form or Form(array.shape[1:], (array.dtype.name,))
+        rows = np.ascontiguousarray(rows, np.float64)
+        if not -MAX_MAGNITUDE < rows.min() <= rows.max() < MAX_MAGNITUDE:
+            row, column = np.argwhere(~(np.abs(rows) < MAX_MAGNITUDE))[0]
+            value, place = rows[row, column], form.columns[column] if form.columns else column + 1
+            kind = "a missing (NaN)" if np.isnan(value) else "an infinite or huge"
+            raise ValueError(
+                f"{name} has {kind} value in row {row + 1}, column {place}. "
+                "Fill such cells or drop their rows."
+            )
+        if y is None:
+            return cls(name, rows, None, form)
+        classes, labels, counts = _classes(y, len(rows))
+        return cls(name, rows, labels, replace(form, classes=classes, class_counts=counts))
+
+    @property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(json.dumps(asdict(self.form)).encode())
+        digest.update(self.rows.data)
+        if self.labels is not None:
+            digest.update(self.labels.astype(np.int64).data)
+        return digest.hexdigest()
+
+    def split(self, rng: np.random.Generator) -> Split:
+        """Hold out 15% twice, up to 1,000 rows each, by class. Every class stays in training."""
+        count = len(self.rows)
+        size = self.held_out or min(round(HELD_OUT_SHARE * count), SAMPLES)
+        order = rng.permutation(count)
+        if self.labels is not None:
+            # Order rows by their relative place in their class: any stretch is then stratified.
+            order = order[np.argsort(self.labels[order], stable=True)]
+            sizes = np.bincount(self.labels)
+            within = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+            order = order[np.argsort((within + 1) / np.repeat(sizes, sizes), stable=True)]
+        held = order[: 2 * size]
+        halves = np.argsort(self.labels[held], stable=True) if self.labels is not None else slice(None)
+        parts = (order[2 * size :], held[halves][0::2], held[halves][1::2])
+        return Split(*(self._part(rng.permutation(indices)) for indices in parts))
+
+    def _part(self, indices: NDArray[np.intp]) -> Part:
+        return Part(self.rows[indices], None if self.labels is None else self.labels[indices])
+
+    def encoder(self, train: Part, scaling: str) -> Encoder:
+        """Pixels keep their linear scale, whatever the space."""
+        scaling = "minmax" if len(self.form.shape) > 1 else scaling
+        return Encoder.fit(train.rows, scaling, self.bounds)
+
+    def reference(self, part: Part) -> Reference:
+        return Reference(part.rows, part.labels, self.objectives)
+
+
+def _numeric(values: Any, name: str) -> NDArray[Any]:
+    try:
+        array = np.ma.filled(values.astype(float), np.nan) if np.ma.is_masked(values) else values
+        array = np.asarray(array)
+    except ValueError:
+        raise ValueError(f"The rows of {name} differ in length. Give a rectangular array.") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} holds {array.dtype.name} values. Give real numbers only.")
+    return array
+
+
+def _classes(y: Any, rows: int) -> tuple[tuple[Any, ...], Labels, tuple[int, ...]]:
+    values = np.asarray(y)
+    if values.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"The labels have shape {values.shape}. Give one for each of {rows} rows.")
+    values = values.ravel()
+    listed = values.tolist()
+    for row, value in enumerate(listed):
+        if not isinstance(value, str | int | float) or value != value or value in ("", np.inf):
+            raise ValueError(f"Row {row + 1} has the label {value!r}. Give a name or a number.")
+    classes, labels, counts = np.unique(listed, return_inverse=True, return_counts=True)
+    if len(classes) > min(MAX_CLASSES, rows // 2):
+        raise ValueError(
+            f"The labels have {len(classes)} different values in {rows} rows. Give classes, at most "
+            f"{MAX_CLASSES} with two rows each on average, or make the label an ordinary column."
+        )
+    return tuple(classes.tolist()), labels, tuple(counts.tolist())

@@ -1,0 +1,118 @@
+"""Built-in names, files, arrays and DataFrames, each opened as a `Dataset`."""
+
+import re
+import zipfile
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autogan.form import Form
+from neuroevo.data.dataset import MAX_FEATURES, Dataset
+from neuroevo.data.mixtures import MIXTURES, Mixture
+from neuroevo.data.pareto import ParetoProblem
+
+_TEXT = (".csv", ".tsv", ".txt")
+_NAMES = "gaussians8, gaussians25, F1 to F9 (F5:784 for more variables) or digits"
+
+# The rows of a built-in problem are the same in every run; only their split follows the seed.
+_PROBLEM_SEED = 0
+
+
+def open_data(data: Any, y: Any = None, target: str | int | None = None) -> Dataset:
+    """`y` gives the rows' labels; `target` names a table's column that does."""
+    if y is not None and target is not None:
+        raise ValueError("Both labels and a target column were given. Give one of them.")
+    if hasattr(data, "columns"):
+        columns = [(name, _plain(column)) for name, column in data.items()]
+        return _from_table("data", columns, y, target)
+    if isinstance(data, str) and (builtin := _builtin(data)) is not None:
+        data = builtin
+    path = Path(data) if isinstance(data, str | PathLike) else None
+    if path is not None and not path.exists():
+        raise ValueError(f"There is no file or data set '{path}'. Give a file, or {_NAMES}.")
+    if path is not None and path.suffix.lower() in _TEXT:
+        from neuroevo.data.text import read_table
+
+        return _from_table(path.name, read_table(path, target), y, target)
+    if target is not None:
+        raise ValueError("Only a CSV file or a DataFrame has a target column. Leave the target out.")
+    if isinstance(data, Dataset):
+        if y is not None:
+            raise ValueError(f"{data.name} takes no labels of yours. Leave y out.")
+        return data
+    return Dataset.of("data", data, y) if path is None else _from_numpy(path, y)
+
+
+def mixture_data(name: str, mixture: Mixture) -> Dataset:
+    rows = mixture.sample(12_000, np.random.default_rng(_PROBLEM_SEED))
+    return replace(Dataset.of(name, rows), measure=mixture.measure)
+
+
+def _builtin(name: str) -> Dataset | None:
+    if name in MIXTURES:
+        return mixture_data(name, MIXTURES[name])
+    if match := re.fullmatch(r"F([1-9])(?::(\d+))?", name):
+        problem = ParetoProblem(int(match[1]), int(match[2] or 10))
+        if problem.variables > MAX_FEATURES:
+            raise ValueError(f"{name} has too many variables. Ask for at most {MAX_FEATURES:,}.")
+        dataset = Dataset.of(name, problem.sample(3000, np.random.default_rng(_PROBLEM_SEED)))
+        return replace(dataset, held_out=1000, bounds=problem.bounds, objectives=problem.objectives)
+    if name == "digits":
+        from sklearn.datasets import load_digits
+
+        digits = load_digits()
+        return Dataset.of(name, digits.images, digits.target)
+    return None
+
+
+def _from_numpy(path: Path, y: Any) -> Dataset:
+    if path.suffix.lower() not in (".npy", ".npz") or path.is_dir():
+        raise ValueError(f"Cannot read {path}. Give a .csv, .tsv, .npy or .npz file.")
+    try:
+        with path.open("rb") as file:
+            loaded = np.load(file, allow_pickle=False)
+            stored = {"X": loaded} if isinstance(loaded, np.ndarray) else loaded
+            names, arrays = list(stored), {key: stored[key] for key in ("X", "y") if key in stored}
+    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise ValueError(
+            f"{path} is damaged, or holds Python objects. Save numeric arrays with numpy.save."
+        ) from error
+    if "X" not in arrays:
+        raise ValueError(f"{path} has the arrays {names}. Name the rows X, and any labels y.")
+    return Dataset.of(path.name, arrays["X"], arrays.get("y") if y is None else y)
+
+
+def _plain(column: Any) -> np.ndarray:
+    """A pandas column as NumPy values, with NaN for a missing number."""
+    missing = column.dtype.kind in "biuf" and column.isna().any()
+    return np.asarray(column.to_numpy(float, na_value=np.nan) if missing else column.to_numpy())
+
+
+def _from_table(
+    name: str, columns: list[tuple[Any, np.ndarray]], y: Any, target: str | int | None
+) -> Dataset:
+    names = [key if isinstance(key, str | int) else str(key) for key, _ in columns]
+    table = dict(zip(names, (values for _, values in columns), strict=True))
+    if len(table) < len(names):
+        twice = next(key for key in names if names.count(key) > 1)
+        raise ValueError(f"{name} has two columns called {twice!r}. Rename one.")
+    if target is not None:
+        if target not in table:
+            raise ValueError(f"{name} has no column {target!r}. Choose from {names}.")
+        y = table.pop(target)
+    if not table:
+        raise ValueError(f"{name} has no column to generate. Give at least one of numbers.")
+    for key, values in table.items():
+        if values.dtype.kind not in "biuf":
+            raise ValueError(f"Column {key!r} is not numeric. Drop it, or make it the target.")
+    form = Form(
+        shape=(len(table),),
+        dtypes=tuple(values.dtype.name for values in table.values()),
+        columns=tuple(table),
+        target=("y" if "y" not in table else "label") if target is None else target,
+        target_position=None if target is None else names.index(target),
+    )
+    return Dataset.of(name, np.column_stack(list(table.values())), y, form)

@@ -1,0 +1,130 @@
+"""Carrying out a plan in a run's folder, from the split of the data to the test figures."""
+
+import re
+import sys
+from concurrent.futures import BrokenExecutor
+from pathlib import Path
+
+import numpy as np
+
+from autogan import Genome, Model, Task
+from autogan.engines import check_device, open_engine
+from autogan.files import StrPath
+from autogan.model import check_whole
+from autogan.oracles import make_oracle
+from neuroevo import finals
+from neuroevo.assessment import assess
+from neuroevo.budget import Budget
+from neuroevo.data import Dataset, Split
+from neuroevo.jobs import Evaluation, Job, best_of
+from neuroevo.loop import Loop
+from neuroevo.plan import OracleSource, Plan, differences
+from neuroevo.progress import Progress
+from neuroevo.run import Run
+from neuroevo.sequence import DATA, TEST, stream, stream_seed
+from neuroevo.store import Store
+from neuroevo.worker import worker_pool
+
+
+def prepare(dataset: Dataset, scaling: str, oracle: OracleSource, seed: int) -> tuple[Split, Task]:
+    """Split and encode the data, and build the oracle on the validation part."""
+    check_whole("The seed", seed, 0)
+    split = dataset.split(stream(seed, DATA))
+    judge = make_oracle(oracle, dataset.reference(split.validation))
+    encoder = dataset.encoder(split.train, scaling)
+    return split, Task.of(*split.train, encoder, judge, stream_seed(seed, DATA, 1))
+
+
+def _default_folder(plan: Plan) -> Path:
+    """Named after the data: a file's stem, a built-in name, or part of an array's fingerprint."""
+    name = Path(plan.dataset.name).stem
+    name = f"data-{plan.dataset.fingerprint[:8]}" if plan.dataset.name == "data" else name
+    return Path("runs", re.sub(r"[^\w.-]", "-", name) + ("" if plan.strategy else "-train"))
+
+
+def _open(store: Store, plan: Plan) -> None:
+    settings = plan.settings()
+    if not store.exists:
+        store.create({"settings": settings, "data": plan.dataset.name})
+    elif changes := list(differences(store.note("settings"), settings)):
+        raise ValueError(
+            f"{store.folder} holds another run: {'; '.join(changes[:3])}. "
+            "Repeat its settings to go on with it, or choose another folder with --out."
+        )
+    if plan.prior is not None and not store.prior_path.exists():
+        plan.prior.model.save(store.prior_path)
+
+
+def _compile(task: Task, genome: Genome) -> None:
+    """Fill Numba's cache once here, or every worker would compile the same kernels."""
+    open_engine(genome, task.data, task.start(genome, 0).gan).advance(0)
+
+
+def execute(
+    plan: Plan,
+    budget: Budget,
+    out: StrPath | None,
+    workers: int | None,
+    device: str,
+    description: str | None,
+) -> Run:
+    """`description` names the plan's choices for the user; with None, nothing is printed."""
+    import loky
+
+    check_device(device)
+    workers = loky.cpu_count() if workers is None else workers
+    check_whole("workers", workers, 1)
+    workers = min(workers, plan.window)
+    dataset, store = plan.dataset, Store(_default_folder(plan) if out is None else out)
+    split, task = prepare(dataset, plan.space.settings.scaling, plan.oracle, plan.seed)
+    sequence = plan.sequence()
+
+    def deliver(best: Evaluation) -> None:
+        weights = store.state(best).snapshot
+        assert weights is not None
+        store.set_note("figures", None)
+        Model(best.genome, weights, task.encoder, dataset.form).save(store.model_path)
+
+    with store.claim():
+        _open(store, plan)
+        if description is not None:
+            classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
+            rows = " + ".join(str(len(part.rows)) for part in split)
+            print(
+                f"{dataset.name}: {dataset.rows.shape[1]} columns{classes}, {rows} rows to train, "
+                f"validate and test\n{description}\n{workers} workers, writing to {store.folder}",
+                file=sys.stderr,
+            )
+        _compile(task, plan.first or plan.space.draw(np.random.default_rng(0)))
+        progress, finished = Progress(budget, verbose=description is not None), False
+        try:
+            with worker_pool(task, workers, device) as pool:
+                loop = Loop(store, budget, pool, workers, progress, deliver)
+
+                def jobs() -> list[Job]:
+                    return loop.finalist_jobs(plan.schedule, plan.seed) if plan.strategy else []
+
+                loop.search(sequence, lambda: finals.expected_seconds(jobs(), loop.results, workers))
+                loop.finish(jobs())
+            finished = True
+        except BrokenExecutor as error:
+            raise OSError(
+                "A worker process died, perhaps for lack of memory. Run the same command to go on."
+            ) from error
+        finally:
+            progress.close(finished)
+
+        run = Run(store.folder)
+        if best_of(run.log) is None:
+            raise _nothing_found(run)
+        tester = make_oracle(plan.oracle, dataset.reference(split.test))
+        store.set_note("figures", assess(run.model, dataset, split, tester, stream(plan.seed, TEST)))
+    return run
+
+
+def _nothing_found(run: Run) -> ValueError:
+    if not run.log:
+        return ValueError("No candidate finished in time. Allow more time.")
+    if run.log[0].error:
+        return ValueError(f"No candidate was scored; the first failed with {run.log[0].error}")
+    return ValueError("Every training diverged. Lower the learning rates, or try more candidates.")

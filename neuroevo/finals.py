@@ -1,0 +1,55 @@
+"""Finalists: the best genomes, trained longer on fresh seeds, since a search's best score is lucky."""
+
+import heapq
+from collections.abc import Sequence
+
+from autogan import Schedule
+from autogan.genome import ROLES
+from neuroevo.jobs import Evaluation, Job, Proposal
+from neuroevo.sequence import CONTINUE, RETRAIN, network_ids, stream_seed
+
+LONGER = 3
+MOST = 5
+_EVALUATIONS_EACH = 40
+
+
+def leaders(results: Sequence[Evaluation]) -> list[Evaluation]:
+    """The best few, with no genome twice."""
+    scored = (evaluation for evaluation in results if evaluation.score is not None)
+    distinct = {e.genome: e for e in reversed(heapq.nsmallest(4 * MOST, scored, lambda e: e.loss))}
+    return sorted(distinct.values(), key=lambda e: (e.loss, e.id))[:MOST]
+
+
+def finalist_jobs(
+    best: Sequence[Evaluation], results: Sequence[Evaluation], schedule: Schedule, seed: int
+) -> list[Job]:
+    """The champion trains on, so the model is never worse than it. The `best` start from scratch."""
+    if not best:
+        return []
+    champion = best[0]
+    start = dict.fromkeys(ROLES, champion.id)
+    proposals = [(CONTINUE, Proposal(champion.genome, "continue", (champion.id,), start))]
+    count = max(2, len(results) // _EVALUATIONS_EACH)
+    proposals += [(RETRAIN, Proposal(e.genome, "retrain", (e.id,))) for e in best[:count]]
+    return [
+        Job(
+            id=number,
+            phase="final",
+            generation=results[proposal.parents[0]].generation,
+            proposal=proposal,
+            seed=stream_seed(seed, purpose, proposal.parents[0]),
+            schedule=schedule.times(LONGER),
+            networks=network_ids(number, proposal, results),
+        )
+        for number, (purpose, proposal) in enumerate(proposals, len(results))
+    ]
+
+
+def expected_seconds(jobs: Sequence[Job], results: Sequence[Evaluation], workers: int) -> float:
+    """How long the finalists would take at full length."""
+    seconds = [
+        job.schedule.iterations * parent.seconds / max(parent.iterations, 1)
+        for job in jobs
+        for parent in [results[job.proposal.parents[0]]]
+    ]
+    return max([sum(seconds) / workers, *seconds])

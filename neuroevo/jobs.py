@@ -1,0 +1,94 @@
+"""What a strategy proposes, what a worker runs, and what comes back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from autogan import Genome, Schedule
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A genome to train, and where it came from.
+
+    `start` maps a role to the id of the evaluation whose trained network it takes over. Taking both
+    from one evaluation continues that training, stopper and all. The search chooses the seed and
+    the schedule unless they are given.
+    """
+
+    genome: Genome
+    operator: str = "random"
+    parents: tuple[int, ...] = ()
+    start: Mapping[str, int] = field(default_factory=dict)
+    seed: int | None = None
+    schedule: Schedule | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One training. A network's id is that of the job that drew its initial weights."""
+
+    id: int
+    phase: str
+    generation: int
+    proposal: Proposal
+    seed: int
+    schedule: Schedule
+    networks: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """A line of the log. `docs/reference.md` describes each field."""
+
+    id: int
+    generation: int
+    parents: tuple[int, ...]
+    operator: str
+    genome: Genome
+    seed: int
+    phase: str
+    networks: Mapping[str, int]
+    status: str
+    score: float | None
+    higher_is_better: bool
+    curve: tuple[tuple[int, float | None], ...]
+    best_iteration: int | None
+    iterations: int
+    stop_reason: str
+    cost: int
+    seconds: float
+    oracle_seconds: float
+    error: str | None = None
+
+    def as_loss(self, score: float | None) -> float:
+        """A score turned so that lower is better, and infinite if there is none."""
+        return math.inf if score is None else -score if self.higher_is_better else score
+
+    @property
+    def loss(self) -> float:
+        return self.as_loss(self.score)
+
+    def loss_at(self, iteration: float) -> float:
+        """The best loss within the first so many iterations."""
+        losses = (self.as_loss(score) for at, score in self.curve if at <= iteration)
+        return math.inf if self.score is None else min(losses, default=math.inf)
+
+    def to_dict(self) -> dict[str, Any]:
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        lists = {"parents": list(self.parents), "curve": [list(point) for point in self.curve]}
+        return values | lists | {"genome": self.genome.to_dict()}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Evaluation:
+        tuples = {"parents": tuple(values["parents"]), "curve": tuple(map(tuple, values["curve"]))}
+        return cls(**values | tuples | {"genome": Genome.from_dict(values["genome"])})
+
+
+def best_of(evaluations: Iterable[Evaluation]) -> Evaluation | None:
+    """The best that has a score. On a tie a finalist wins, and then the earliest."""
+    scored = (evaluation for evaluation in evaluations if evaluation.score is not None)
+    return min(scored, key=lambda e: (e.loss, e.phase != "final", e.id), default=None)

@@ -1,0 +1,112 @@
+"""A run's checked arguments: everything that decides its log, and nothing that only cuts it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import metamodel
+from autogan import Genome, Oracle, Reference, Schedule
+from autogan.files import StrPath
+from neuroevo.data import Dataset
+from neuroevo.guide import Guide
+from neuroevo.operators import MUTATIONS, Mutation
+from neuroevo.prior import Prior
+from neuroevo.racing import Race
+from neuroevo.sequence import JobSequence
+from neuroevo.space import Space
+from neuroevo.strategies import STRATEGIES, Random, Strategy
+
+OracleSource = str | Callable[[Reference], Oracle]
+StrategySource = str | Callable[[Space, Mapping[Mutation, float]], Strategy]
+GenomeSource = Genome | Mapping[str, Any] | StrPath
+
+
+def _name(part: Any) -> Any:
+    """How the settings refer to something that the user may have written."""
+    if part is None or isinstance(part, str):
+        return part
+    return getattr(part, "__name__", type(part).__name__)
+
+
+def read_genome(source: GenomeSource, space: Space) -> Genome:
+    """A genome from JSON, or from a line of a log. The space fills in the genes left out."""
+    if isinstance(source, Genome):
+        return source
+    values: Any = source
+    if isinstance(source, str | PathLike):
+        try:
+            values = json.loads(Path(source).read_bytes())
+        except ValueError as error:
+            raise ValueError(f"{source} is not JSON ({error}). Give one genome as JSON.") from error
+    return space.complete(values.get("genome", values) if isinstance(values, Mapping) else values)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """With no strategy, the plan is to train `first` alone."""
+
+    dataset: Dataset
+    space: Space
+    oracle: OracleSource
+    seed: int
+    schedule: Schedule
+    rungs: list[int]
+    first: Genome | None
+    strategy: StrategySource | None = None
+    mutations: Mapping[Mutation, float] | None = None
+    guided: bool = False
+    prior: Prior | None = None
+    window: int = 1
+
+    def __post_init__(self) -> None:
+        if isinstance(self.strategy, str) and self.strategy not in STRATEGIES:
+            options = ", ".join(STRATEGIES)
+            raise ValueError(f"Unknown strategy {self.strategy!r}. Choose from {options}.")
+
+    def with_fixed_length(self, iterations: int | None) -> Plan:
+        if iterations is None:
+            return self
+        return replace(self, schedule=Schedule(self.schedule.unit, None, iterations), rungs=[])
+
+    def settings(self) -> dict[str, Any]:
+        """What a run stores, and must match to be resumed."""
+        prior = self.prior and metamodel.files.dumps(self.prior.model).encode()
+        schedule = self.schedule
+        settings = {
+            "data": self.dataset.fingerprint,
+            "strategy": _name(self.strategy),
+            "oracle": _name(self.oracle),
+            "seed": int(self.seed),
+            "space": self.space.to_dict(),
+            "iterations": schedule.iterations if schedule.patience is None else None,
+            "rungs": self.rungs,
+            "start": self.first and self.first.to_dict(),
+            "mutations": self.mutations and {_name(m): w for m, w in self.mutations.items()},
+            "guided": self.guided,
+            "prior": prior and hashlib.sha256(prior).hexdigest(),
+            "window": int(self.window),
+        }
+        return dict(json.loads(json.dumps(settings, default=lambda number: number.item())))
+
+    def sequence(self) -> JobSequence:
+        make = STRATEGIES[self.strategy] if isinstance(self.strategy, str) else self.strategy
+        strategy = (make or Random)(self.space, self.mutations or MUTATIONS)
+        guide = Guide(self.space, self.rungs, self.prior) if self.guided else None
+        race = Race(self.schedule, self.rungs)
+        return JobSequence(strategy, guide, race, self.seed, self.window, self.first)
+
+
+def differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+    """Each setting that differs, in words."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from differences(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
+    elif old != new:
+        opaque = name in ("data", "prior", "start")
+        yield f"the {name} differs" if opaque else f"{name} is {old} there and {new} here"

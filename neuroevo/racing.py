@@ -1,0 +1,74 @@
+"""Racing: a candidate goes on past a rung only if it does well beside those that got there before.
+
+The bars are fixed when a job is made, from results that it may see, so racing is deterministic.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from autogan import Schedule
+from neuroevo.jobs import Evaluation
+
+PASSING_SHARE = 1 / 3
+_RECENT = 48  # The field gets stronger, so only this many of the latest results set a bar.
+_QUORUM = 3
+_LATE_SHARE = 0.2  # Candidates that skip the first rung, as slow starters need to.
+
+
+class Race:
+    def __init__(self, schedule: Schedule, rungs: Sequence[int]) -> None:
+        self._schedule = schedule
+        self._fields: dict[int, deque[float]] = {
+            rung: deque(maxlen=_RECENT) for rung in rungs if rung < schedule.iterations
+        }
+        self._leader: Evaluation | None = None
+
+    def tell(self, evaluation: Evaluation) -> None:
+        for rung, field in self._fields.items():
+            if evaluation.curve and evaluation.curve[-1][0] >= rung and evaluation.score is not None:
+                field.append(evaluation.loss_at(rung))
+        if evaluation.loss < (self._leader.loss if self._leader else math.inf):
+            self._leader = evaluation
+
+    def schedule(self, rng: Generator) -> Schedule:
+        """Training ends at the first rung that too few have reached to set a bar.
+
+        No bar is above what the leader itself scored there, so if a slow starter wins, others like
+        it get through.
+        """
+        late, bars = rng.random() < _LATE_SHARE, []
+        for index, (rung, field) in enumerate(self._fields.items()):
+            if len(field) >= _QUORUM and self._leader is not None:
+                bar = max(sorted(field)[int(PASSING_SHARE * len(field))], self._leader.loss_at(rung))
+                if (index > 0 or not late) and math.isfinite(bar):
+                    bars.append((rung, self._leader.as_loss(bar)))
+            elif index > 0:
+                return replace(self._schedule, iterations=rung, bars=tuple(bars))
+        return replace(self._schedule, bars=tuple(bars))
+
+
+def standings(evaluations: Sequence[Evaluation], rungs: Sequence[int]) -> list[float]:
+    """Each evaluation's place from 0, or infinity with no score, compared only at equal length.
+
+    All are ordered at the first rung. Those that ran on to the next are then reordered among the
+    places that they hold, and so on. One that stopped by itself keeps its score to the end.
+    """
+    order = np.array([i for i, e in enumerate(evaluations) if e.score is not None], np.intp)
+    lengths = np.array([_length(evaluation) for evaluation in evaluations])
+    for reached, length in zip((0, *rungs), (*rungs, math.inf), strict=True):
+        places = np.flatnonzero(lengths[order] > reached)
+        losses = [evaluations[index].loss_at(length) for index in order[places].tolist()]
+        order[places] = order[places][np.argsort(losses, stable=True)]
+    result = np.full(len(evaluations), math.inf)
+    result[order] = np.arange(len(order))
+    return list(result.tolist())
+
+
+def _length(evaluation: Evaluation) -> float:
+    stopped_itself = evaluation.stop_reason == "patience" or not evaluation.curve
+    return math.inf if stopped_itself else evaluation.curve[-1][0]

@@ -1,0 +1,81 @@
+"""A run, read from its folder. It may be finished, interrupted or still going."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from autogan import Model
+from autogan.files import StrPath
+from neuroevo.assessment import Figures
+from neuroevo.jobs import Evaluation, best_of
+from neuroevo.space import Space, gene_values
+from neuroevo.store import Store
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Run:
+    """Each attribute is read when it is first used. `load` again to see a live run's progress."""
+
+    def __init__(self, folder: StrPath) -> None:
+        self._store = Store(folder)
+        self.path: Path = self._store.folder
+        self.settings: dict[str, Any] = self._store.note("settings")
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @cached_property
+    def space(self) -> Space:
+        return Space.load(self.settings["space"])
+
+    @cached_property
+    def log(self) -> list[Evaluation]:
+        """Every individual in order, and then the finalists."""
+        return self._store.log()
+
+    @cached_property
+    def best(self) -> Evaluation:
+        """The evaluation that `model` comes from."""
+        if (best := best_of(self.log)) is None:
+            raise self._no_model()
+        return best
+
+    @cached_property
+    def model(self) -> Model:
+        if not self._store.model_path.is_file():
+            raise self._no_model()
+        return Model.load(self._store.model_path)
+
+    def _no_model(self) -> ValueError:
+        return ValueError(f"{self.path} has no model yet. Run its search for longer.")
+
+    @cached_property
+    def figures(self) -> Figures | None:
+        """Test-split figures by name, each for `model`, `gaussian` and `real`. None until the end."""
+        figures: Figures | None = self._store.note("figures")
+        return figures
+
+    def to_dataframe(self) -> DataFrame:
+        """The log, a row per line, with a further column for each gene."""
+        import pandas
+
+        def genes(evaluation: Evaluation) -> dict[str, Any]:
+            values = gene_values(evaluation.genome)
+            return {gene.variable(layer): value for gene, layer, value in values}
+
+        return pandas.DataFrame([line.to_dict() | genes(line) for line in self.log])
+
+    def summary(self) -> str:
+        """What was found, how good it is on the test split, and what to run next."""
+        from neuroevo.summary import summarise
+
+        return summarise(self)
+
+
+def load(folder: StrPath | Run) -> Run:
+    """Open the run in a folder."""
+    return folder if isinstance(folder, Run) else Run(folder)
