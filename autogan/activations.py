@@ -47,7 +47,9 @@ ACTIVATIONS = {
         lambda y: (1 - abs(y)) * (1 - abs(y)),
     ),
     "sigmoid": Activation(lambda nn: nn.Sigmoid(), lambda x: sigmoid(x), lambda y: y * (1 - y)),
-    "tanh": Activation(lambda nn: nn.Tanh(), lambda x: 1 - 2 / (1 + exp(2 * x)), lambda y: 1 - y * y),
+    "tanh": Activation(
+        lambda nn: nn.Tanh(), lambda x: 1 - 2 / (1 + exp(2 * x)), lambda y: 1 - y * y
+    ),
 }
 
 activate = switch([activation.value for activation in ACTIVATIONS.values()])

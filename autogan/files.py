@@ -28,7 +28,9 @@ def replacing(path: StrPath) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write(path: StrPath, kind: str, version: int, header: Mapping[str, Any], arrays: Arrays) -> None:
+def write(
+    path: StrPath, kind: str, version: int, header: Mapping[str, Any], arrays: Arrays
+) -> None:
     metadata = {"neuroevo-gan": json.dumps({"kind": kind, "version": version, **header})}
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     with replacing(path) as partial:

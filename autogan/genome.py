@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, asdict, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from typing import Any
+
+import numpy as np
 
 from autogan.activations import ACTIVATIONS
 from autogan.initialisers import INITIALISERS
@@ -17,51 +19,68 @@ MAX_DEPTH = 32
 
 
 def _name(options: Collection[str], default: Any = MISSING) -> Any:
-    return field(default=default, metadata={"options": options})
+    wanted = f"Unknown {{name}} {{value!r}}. Choose from {', '.join(options)}."
+    rule = {"kinds": (str,), "legal": options.__contains__, "wanted": wanted}
+    return field(default=default, metadata=rule)
 
 
 def _number(low: float, high: float, default: Any = MISSING) -> Any:
     """A number in low..high, whole if the bounds are."""
-    return field(default=default, metadata={"bounds": (low, high)})
-
-
-def check_gene(owner: type, name: str, value: object) -> None:
-    """Raise ValueError unless `value` is legal for that field of `Layer`, `Network` or `Genome`."""
-    rules = owner.__dataclass_fields__[name].metadata  # type: ignore[attr-defined]
-    if "options" in rules and not (isinstance(value, str) and value in rules["options"]):
-        raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(rules['options'])}.")
-    if "bounds" in rules:
-        low, high = rules["bounds"]
-        whole = isinstance(low, int)
-        numeric = isinstance(value, int if whole else (int, float)) and not isinstance(value, bool)
-        if not (numeric and low <= value <= high):
-            kind = "a whole number" if whole else "a number"
-            raise ValueError(f"{name} must be {kind} from {low:g} to {high:g}, not {value!r}.")
+    kinds, kind = ((int,), "whole number") if isinstance(low, int) else ((float, int), "number")
+    wanted = f"{{name}} must be a {kind} from {low:g} to {high:g}, not {{value!r}}."
+    rule = {"kinds": kinds, "legal": lambda value: low <= value <= high, "wanted": wanted}
+    return field(default=default, metadata=rule)
 
 
 @cache
-def gene_names(owner: type) -> list[str]:
+def _rules(owner: Any) -> dict[str, Mapping[str, Any]]:
+    return {gene.name: dict(gene.metadata) for gene in fields(owner) if gene.metadata}
+
+
+def gene_names(owner: Any) -> list[str]:
     """The fields of `Layer`, `Network` or `Genome` that hold one value each."""
-    return [gene.name for gene in fields(owner) if gene.metadata]
+    return list(_rules(owner))
 
 
-def _check_genes(part: object) -> None:
-    for name in gene_names(type(part)):
-        check_gene(type(part), name, getattr(part, name))
+def check_gene(owner: Any, name: str, value: object) -> None:
+    """Raise ValueError unless `value` is legal for that field of `Layer`, `Network` or `Genome`."""
+    rule = _rules(owner)[name]
+    if type(value) not in rule["kinds"] or not rule["legal"](value):
+        raise ValueError(rule["wanted"].format(name=name, value=value))
 
 
-def _arguments(owner: type, values: object, place: str) -> dict[str, Any]:
+def _genes(part: Any) -> dict[str, Any]:
+    return {name: getattr(part, name) for name in _rules(part.__class__)}
+
+
+def _check_genes(part: Any) -> None:
+    for name, rule in _rules(part.__class__).items():
+        value = getattr(part, name)
+        if type(value) not in rule["kinds"] or not rule["legal"](value):
+            # NumPy's scalars, as from a DataFrame, become the plain values that JSON can hold.
+            plain = value.item() if isinstance(value, np.generic) else value
+            check_gene(type(part), name, plain)
+            object.__setattr__(part, name, plain)
+
+
+@cache
+def _keys(owner: Any) -> tuple[frozenset[str], frozenset[str]]:
+    """The keys that JSON may have for `owner`, and those that it must."""
+    required = (item.name for item in fields(owner) if item.default is MISSING)
+    return frozenset(item.name for item in fields(owner)), frozenset(required)
+
+
+def _arguments(owner: Any, values: Any, place: str) -> dict[str, Any]:
     """The keyword arguments for `owner` in a JSON object, with no key unknown or missing."""
-    if not isinstance(values, Mapping):
+    if not isinstance(values, dict):
         raise ValueError(f"{place} must be a JSON object, not {type(values).__name__}.")
-    known = {item.name: item for item in fields(owner)}
-    for key in values:
-        if key not in known:
-            raise ValueError(f"{place} has the unknown key {key!r}. Use {', '.join(known)}.")
-    for key, item in known.items():
-        if item.default is MISSING and key not in values:
-            raise ValueError(f"{place} lacks the key {key!r}. Add it.")
-    return dict(values)
+    known, required = _keys(owner)
+    if not known.issuperset(values):
+        key = next(key for key in values if key not in known)
+        raise ValueError(f"{place} has the unknown key {key!r}. Use {', '.join(sorted(known))}.")
+    if not values.keys() >= required:
+        raise ValueError(f"{place} lacks the key {min(required - values.keys())!r}. Add it.")
+    return values
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,8 +119,8 @@ class Network:
         if not isinstance(arguments["layers"], list | tuple):
             raise ValueError(f"The {role}'s layers must be a list.")
         place = f"A layer of the {role}"
-        layers = tuple(Layer(**_arguments(Layer, layer, place)) for layer in arguments["layers"])
-        return cls(**arguments | {"layers": layers})
+        layers: Any = [Layer(**_arguments(Layer, layer, place)) for layer in arguments["layers"]]
+        return cls(**{**arguments, "layers": layers})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,16 +146,18 @@ class Genome:
         _check_genes(self)
 
     def network(self, role: str) -> Network:
-        return {"generator": self.generator, "discriminator": self.discriminator}[role]
+        return getattr(self, role)
 
     def to_dict(self) -> dict[str, Any]:
-        values = asdict(self)
+        values = _genes(self)
         for role in ROLES:
-            values[role]["layers"] = list(values[role]["layers"])
+            network = self.network(role)
+            values[role] = _genes(network) | {"layers": list(map(_genes, network.layers))}
         return values
 
     @classmethod
     def from_dict(cls, values: object) -> Genome:
         """Read what `to_dict` wrote. Genes left out take their defaults."""
         arguments = _arguments(cls, values, "The genome")
-        return cls(**arguments | {role: Network.from_dict(arguments[role], role) for role in ROLES})
+        networks: Any = {role: Network.from_dict(arguments[role], role) for role in ROLES}
+        return cls(**arguments | networks)

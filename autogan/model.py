@@ -55,7 +55,7 @@ class Model:
     def sample(self, n: int, label: Label | None = None, seed: int | None = None) -> Any:
         """`n` rows in the form of the data: an array, or a DataFrame with any target column.
 
-        Without a `label`, classes come in their real proportions. Without a seed, each call differs.
+        Without a `label`, classes come in their real proportions. With no seed, calls differ.
         """
         rows, labels = self.draw(n, label, seed)
         if self.form.columns is None:
@@ -107,7 +107,9 @@ class Model:
         """Flat rows for given class numbers."""
         noise = draw_noise(self.genome.latent, self.genome.latent_size, n, noise_seed, skip)
         inputs = with_labels(noise, labels, self.layout.classes)
-        return self.encoder.decode(CompiledGenerator(self.genome, self.layout)(self.weights, inputs))
+        return self.encoder.decode(
+            CompiledGenerator(self.genome, self.layout)(self.weights, inputs)
+        )
 
     def to_torch(self) -> TorchModel:
         """The generator as a module from noise, and any class numbers, to the data's own units."""
@@ -132,6 +134,8 @@ class Model:
     @classmethod
     def load(cls, path: files.StrPath) -> Model:
         with files.reading(path, _KIND, _VERSION) as (header, arrays):
-            form = {k: tuple(v) if isinstance(v, list) else v for k, v in header["form"].items()}
+            form: Any = {
+                k: tuple(v) if isinstance(v, list) else v for k, v in header["form"].items()
+            }
             encoder = Encoder(header["scaling"], arrays["knots"], arrays["whole"])
             return cls(Genome.from_dict(header["genome"]), arrays["weights"], encoder, Form(**form))

@@ -50,8 +50,9 @@ def _sign(key: Key) -> Vector:
 LATENTS = {
     "uniform": lambda draw: 2 * uniform(draw[0]) - 1,
     "normal": lambda draw: normal(draw[0]),
-    # Signs make the latent space disconnected, so G needs no bridges between separate modes.
-    "mixed": lambda draw: _sign(draw[0]) if draw[1] % 4 else normal(draw[0]),
+    # Three random signs to each narrow normal. The latent space is then disconnected, and G needs
+    # no bridges between separate modes.
+    "mixed": lambda draw: _sign(draw[0]) if draw[1] % 4 else 0.25 * normal(draw[0]),
 }
 
 _latent = switch(list(LATENTS.values()))

@@ -1,4 +1,4 @@
-"""Learn which architectures are good from the records of past searches, of GANs or anything else."""
+"""Learn which architectures are good from past searches, of GANs or anything else."""
 
 from metamodel.files import load
 from metamodel.model import Metamodel

@@ -90,7 +90,9 @@ def loads(text: str | bytes, source: str = "The text") -> Metamodel:
         if document["format"] != FORMAT:
             raise ValueError(f"its format is {document['format']!r}")
         if document["version"] > VERSION:
-            raise ValueError(f"it has the newer version {document['version']}: upgrade neuroevo-gan")
+            raise ValueError(
+                f"it has the newer version {document['version']}: upgrade neuroevo-gan"
+            )
         roles = {name: Role(**role) for name, role in document["schema"]["roles"].items()}
         schema, paired = Schema(roles, document["schema"]["genes"]), bool(document["paired"])
         parts = part_schemas(schema, paired)

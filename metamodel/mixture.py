@@ -10,11 +10,11 @@ import numpy as np
 from metamodel.elimination import Elimination
 from metamodel.network import Network, draw, family_counts, posterior
 from metamodel.schema import ABSENT, Codes, Depths, Schema
-from metamodel.structure import Matrix, information, learn_parents, pair_counts
+from metamodel.structure import Matrix, inflation, information, learn_parents, pair_counts
 
 # Back-off, in imaginary rows.
 BORROWED_ROWS = 200.0  # The most that all other depths together weigh in one depth's network.
-MARGINAL_ROWS = 10.0  # Pulls each row of a table towards the variable's marginal.
+UNIFORM_ROWS = 1.0  # Per state, so that every genome has a finite score.
 POOLED_ROWS = 10.0  # Pulls a layer gene's marginal towards that of all its role's layers.
 
 
@@ -32,9 +32,12 @@ class DepthMixture:
         ]
 
     @classmethod
-    def fit(cls, schema: Schema, codes: Codes, structure: str) -> DepthMixture:
-        """Each network is learnt when it is first needed."""
-        learner = _Learner(schema, codes, structure)
+    def fit(cls, schema: Schema, codes: Codes, structure: str, caution: float) -> DepthMixture:
+        """`caution` imaginary rows pull each row of a table towards the variable's marginal.
+
+        Each network is learnt when it is first needed.
+        """
+        learner = _Learner(schema, codes, structure, caution)
         return cls(schema, learner.supermodel(), learner.network)
 
     def log_probability(self, codes: Codes) -> Matrix:
@@ -93,20 +96,22 @@ class DepthMixture:
 class _Learner:
     """Counts for one depth, backed by the other depths, by marginals, and last by uniformity."""
 
-    def __init__(self, schema: Schema, codes: Codes, structure: str) -> None:
+    def __init__(self, schema: Schema, codes: Codes, structure: str, caution: float) -> None:
         self._schema, self._codes, self._structure = schema, np.asfortranarray(codes), structure
+        self._caution = caution
         self._places = schema.combination_of(codes)
         self._pairs = pair_counts(codes, schema.sizes)
         self._states = np.split(np.arange(len(self._pairs)), np.cumsum(schema.sizes)[:-1])
         self._family = cache(lambda family: self._count(self._codes, family))
 
+        self._row = inflation(self._pairs, schema.sizes)
         counts = [self._pairs.diagonal()[states] for states in self._states]
-        self._marginals = [posterior(count, 1 / len(count)) for count in counts]
+        self._marginals = [posterior(count, UNIFORM_ROWS) for count in counts]
         for name, role in schema.roles.items():
             for gene, states in role.layer_genes.items():
                 columns = schema.layer_columns(name, gene)
                 total = sum((counts[column] for column in columns), np.zeros(len(states)))
-                pooled = POOLED_ROWS * posterior(total, 1 / len(states))
+                pooled = POOLED_ROWS * posterior(total, UNIFORM_ROWS)
                 for column in columns:
                     self._marginals[column] = posterior(counts[column], pooled)
 
@@ -117,7 +122,7 @@ class _Learner:
         marginals = (self._marginals[column] for column in self._schema.depth_columns)
         independent = reduce(np.multiply.outer, marginals, np.ones(())).ravel()
         counts = np.bincount(self._places, minlength=len(independent)).astype(float)
-        return posterior(counts, MARGINAL_ROWS * independent)
+        return posterior(counts, self._caution * self._row * independent)
 
     def network(self, depths: Depths) -> Network:
         schema = self._schema
@@ -126,7 +131,7 @@ class _Learner:
             return Network({}, [], [])
         columns = [schema.columns[name] for name in names]
         own = self._codes[self._places == schema.combinations.index(depths)]
-        borrowed = min(1.0, BORROWED_ROWS / max(len(self._codes) - len(own), 1))
+        borrowed = min(1.0, BORROWED_ROWS * self._row / max(len(self._codes) - len(own), 1))
 
         def blend(own_counts: Matrix, all_counts: Matrix) -> Matrix:
             return (1 - borrowed) * own_counts + borrowed * all_counts
@@ -139,5 +144,6 @@ class _Learner:
         for child, above in enumerate(parents):
             family = tuple(columns[variable] for variable in (*above, child))
             counts = blend(self._count(own, family), self._family(family))
-            tables.append(posterior(counts, MARGINAL_ROWS * self._marginals[columns[child]]))
+            imaginary = self._caution * self._row * self._marginals[columns[child]]
+            tables.append(posterior(counts, imaginary))
         return Network({name: schema.states[name] for name in names}, parents, tables)

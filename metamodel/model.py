@@ -21,6 +21,10 @@ Parts = Sequence[DepthMixture]
 
 BETTER_SHARE = 0.2
 
+# For the elite, the better and the worse. Samples should keep the winners' combinations of genes,
+# while a ratio of two noisy tables is worse than one of marginals.
+_CAUTIONS = (2.0, 30.0, 120.0)
+
 
 def part_schemas(schema: Schema, paired: bool) -> list[Schema]:
     return [schema] if paired else [schema.lone(role) for role in schema.roles]
@@ -45,7 +49,7 @@ class Metamodel:
 
     `elite` is learnt from each run's few best, and is what `sample` draws from. `better` and
     `worse` are learnt from each run's best fifth and from the rest, and `score` is their log ratio.
-    Each has one part if `paired`, and otherwise one per role. `notes` is any JSON, kept in the file.
+    Each has one part if `paired`, and otherwise one per role. `notes` is any JSON to keep.
     """
 
     schema: Schema
@@ -89,7 +93,8 @@ class Metamodel:
                 scored = np.isfinite(np.array(scores, float))[rows]
                 places = np.cumsum(rows) - 1
                 sets = _split(own, [places[run[rows[run]]] for run in ranked], scored, top)
-            parts.append([DepthMixture.fit(part, members, structure) for members in sets])
+            pairs = zip(sets, _CAUTIONS, strict=True)
+            parts.append([DepthMixture.fit(part, s, structure, caution) for s, caution in pairs])
         elite, better, worse = zip(*parts, strict=True)
         return cls(schema, paired, elite, better, worse, dict(notes or {}))
 
@@ -105,7 +110,7 @@ class Metamodel:
         return self._log_probability(self.elite, _codes(records, self.schema))
 
     def score(self, records: Records | Codes) -> Matrix:
-        """log P(genome | better) - log P(genome | worse): higher is more promising, at any depth."""
+        """log P(genome | better) - log P(genome | worse): higher is better, at any depth."""
         codes = _codes(records, self.schema)
         return self._log_probability(self.better, codes) - self._log_probability(self.worse, codes)
 
@@ -121,7 +126,7 @@ class Metamodel:
         return records
 
     def most_probable(self, given: Mapping[str, State] | None = None) -> dict[str, State]:
-        """The elite's mode. It leans to shallow genomes, which have fewer rivals: fix the depths."""
+        """The elite's mode. It leans to shallow genomes unless the depths are given."""
         record: dict[str, State] = {}
         for part, fixed in self._conditions(given or {}):
             record |= part.schema.decode(part.most_probable(fixed))[0]
@@ -141,7 +146,7 @@ class Metamodel:
             yield part, {columns[n]: states[n].index(s) for n, s in given.items() if n in columns}
 
     def _part(self, role: str | None) -> DepthMixture:
-        choices = [None] if self.paired else list(self.schema.roles)
+        choices: list[str | None] = [None] if self.paired else list(self.schema.roles)
         if role not in choices:
             raise ValueError(f"For this metamodel role must be one of {choices}, not {role!r}.")
         return self.elite[choices.index(role)]

@@ -109,7 +109,9 @@ class Schema:
 
     def lone(self, role: str) -> Schema:
         """The schema of one role's networks alone. Shared genes stay with the first role."""
-        return Schema({role: self.roles[role]}, self.genes if role == next(iter(self.roles)) else {})
+        return Schema(
+            {role: self.roles[role]}, self.genes if role == next(iter(self.roles)) else {}
+        )
 
     def encode(self, records: Records) -> Codes:
         """State numbers, with ABSENT for layers beyond the depth and for roles left out."""

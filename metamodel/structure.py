@@ -19,6 +19,7 @@ Sizes = NDArray[np.intp]
 MAX_PARENTS = 2
 _DECIMALS = 12  # Rounding keeps true ties tied.
 _CHUNK = 8192
+_PAIRS_FOR_A_MEDIAN = 15
 
 
 def pair_counts(codes: NDArray[Any], sizes: Sizes) -> Matrix:
@@ -50,6 +51,20 @@ def information(counts: Matrix, sizes: Sizes) -> Matrix:
     upper = np.triu(nats.round(_DECIMALS).clip(0), 1)
     result: Matrix = upper + upper.T
     return result
+
+
+def inflation(counts: Matrix, sizes: Sizes) -> float:
+    """How many rows are worth one independent row, at least 1.
+
+    A search's individuals are relatives, which makes all genes look dependent. Most pairs of genes
+    are not, so the median G statistic per degree of freedom measures it, as in genomic control.
+    """
+    starts = np.cumsum(sizes) - sizes
+    totals = np.add.reduceat(np.add.reduceat(counts, starts, axis=0), starts, axis=1)
+    freedom = np.add.reduceat(counts.diagonal() > 0, starts) - 1
+    degrees = np.triu(np.outer(freedom.clip(0), freedom.clip(0)) * (totals > 0), 1)
+    ratios = (2 * totals * information(counts, sizes))[degrees > 0] / degrees[degrees > 0]
+    return max(float(np.median(ratios)), 1.0) if len(ratios) >= _PAIRS_FOR_A_MEDIAN else 1.0
 
 
 def chow_liu_edges(nats: Matrix) -> Edges:

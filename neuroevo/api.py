@@ -16,12 +16,10 @@ from neuroevo.data import open_data
 from neuroevo.execution import execute
 from neuroevo.operators import Mutation
 from neuroevo.plan import GenomeSource, OracleSource, Plan, StrategySource, read_genome
-from neuroevo.prior import Prior, PriorSource, read_prior
+from neuroevo.prior import PriorSource, choose_prior
 from neuroevo.run import Run
 from neuroevo.sequence import WINDOW
-from neuroevo.space import Space
-
-SpaceSource = Space | StrPath | Mapping[str, Any]
+from neuroevo.space import Space, SpaceSource
 
 DEFAULT_GENOME = Genome(
     loss="least_squares",
@@ -35,7 +33,9 @@ DEFAULT_GENOME = Genome(
 
 
 def _label(source: Any) -> str:
-    return str(source) if isinstance(source, str | PathLike) else getattr(source, "__name__", "yours")
+    return (
+        str(source) if isinstance(source, str | PathLike) else getattr(source, "__name__", "yours")
+    )
 
 
 def search(
@@ -51,6 +51,7 @@ def search(
     target: str | int | None = None,
     evaluations: int | None = None,
     time: str | float | None = None,
+    finalists: bool = True,
     iterations: int | None = None,
     population: int | None = None,
     selection: str | None = None,
@@ -84,12 +85,14 @@ def search(
     first = None if start is None else read_genome(start, chosen)
     if first is not None:
         chosen.check(first)
-    guiding, prior_name = _prior(prior, unguided, chosen)
+    if unguided and prior not in ("auto", "none", None):
+        raise ValueError("An unguided search uses no prior. Leave out one of the two.")
+    guiding = None if unguided else choose_prior(prior, chosen)
 
     dataset = open_data(data, y, target)
     if evaluations is None and time is None:
         evaluations = 300 if dataset.rows.shape[1] <= 200 else 100
-    budget = Budget(evaluations or math.inf, seconds, began)
+    budget = Budget(evaluations or math.inf, seconds, began, finalists)
     plan = Plan(
         dataset,
         chosen,
@@ -104,32 +107,12 @@ def search(
         prior=guiding,
         window=window,
     ).with_fixed_length(iterations)
+    guidance = "unguided" if unguided else f"prior {guiding or 'none'}"
     description = (
         f"strategy {_label(strategy)}, space {_label(space)}, oracle {_label(oracle)}, "
-        f"{prior_name}, budget {budget}, seed {seed}"
+        f"{guidance}, budget {budget}, seed {seed}"
     )
     return execute(plan, budget, out, workers, device, description if verbose else None)
-
-
-def _prior(source: PriorSource, unguided: bool, space: Space) -> tuple[Prior | None, str]:
-    """The prior, and its description."""
-    if unguided:
-        if source not in ("auto", "none", None):
-            raise ValueError("An unguided search uses no prior. Leave out one of the two.")
-        return None, "unguided"
-    name = space.settings.prior if source == "auto" else source
-    if (model := read_prior(name)) is None:
-        return None, "prior none"
-    prior = Prior(model, space)
-    if prior.is_blind:
-        if source == "auto":
-            return None, "prior none"
-        raise ValueError(
-            f"The prior knows nothing about this space's values of {', '.join(prior.ignored)}. "
-            "Use the prior none, or learn one in this space."
-        )
-    silent = f" (silent on {', '.join(prior.ignored)})" if prior.ignored else ""
-    return prior, f"prior {_label(name)}{silent}"
 
 
 def train(
@@ -154,7 +137,7 @@ def train(
     genome need not lie within it.
     """
     began = clock.time() if began is None else began
-    budget = Budget(1, math.inf if time is None else parse_time(time), began)
+    budget = Budget(1, math.inf if time is None else parse_time(time), began, finalists=False)
     chosen = Space.load(space)
     first, schedule = read_genome(genome, chosen), chosen.settings.schedule.times(finals.LONGER)
     plan = Plan(open_data(data, y, target), chosen, oracle, seed, schedule, [], first)

@@ -29,7 +29,7 @@ _SELECTORS = {
 _global_random = threading.Lock()
 
 
-class Fitness(base.Fitness):  # type: ignore[misc]
+class Fitness(base.Fitness):
     """The oracle's loss, then the cost of an iteration. Both are minimised."""
 
     weights = (-1.0, -1.0)
@@ -90,9 +90,10 @@ def variation(space: Space, mutations: Mapping[Mutation, float], rng: Generator)
 
     def mutate(parent: Individual) -> tuple[Individual]:
         genome, name = operators.mutate(parent.genome, space, rng, mutations)
-        while rng.random() < space.settings.repeat or genome == parent.genome:
-            genome, another = operators.mutate(genome, space, rng, mutations)
-            name += f"+{another}"
+        while rng.random() < space.settings.repeat:
+            further, another = operators.mutate(genome, space, rng, mutations)
+            if further not in (genome, parent.genome):
+                genome, name = further, f"{name}+{another}"
         return (Individual(genome, parent.parents, name),)
 
     toolbox = base.Toolbox()

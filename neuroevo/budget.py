@@ -26,6 +26,7 @@ class Budget:
     evaluations: float
     seconds: float
     began: float
+    finalists: bool
 
     @property
     def elapsed(self) -> float:

@@ -33,7 +33,17 @@ _OPTIONS: dict[str, tuple[str, type, str]] = {
     "workers": ("N", int, "worker processes (default: one per core)"),
     "device": ("auto|cpu|cuda", str, "where to train (default: auto, which is the CPU)"),
 }
-_TRAIN_OPTIONS = ("out", "genome", "space", "oracle", "target", "time", "iterations", "seed", "device")
+_TRAIN_OPTIONS = (
+    "out",
+    "genome",
+    "space",
+    "oracle",
+    "target",
+    "time",
+    "iterations",
+    "seed",
+    "device",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,7 +58,11 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(name: str, text: str) -> argparse.ArgumentParser:
         return commands.add_parser(
-            name, help=text, description=text, argument_default=argparse.SUPPRESS, allow_abbrev=False
+            name,
+            help=text,
+            description=text,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
         )
 
     search = command("search", "search for the best GAN; run it again to resume or extend")
@@ -67,7 +81,9 @@ def _parser() -> argparse.ArgumentParser:
     sample.add_argument(
         "--out", metavar="FILE", required=True, help=".csv, .parquet, .npy, .npz or .png"
     )
-    sample.add_argument("--label", metavar="L", help="only this class (default: all, in proportion)")
+    sample.add_argument(
+        "--label", metavar="L", help="only this class (default: all, in proportion)"
+    )
     sample.add_argument("--seed", metavar="S", type=int, help="default: 0")
 
     command("log", "print every individual as JSON Lines").add_argument("run", metavar="RUN")

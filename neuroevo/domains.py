@@ -102,7 +102,7 @@ class Range:
         return [self._bin(state) for state in range(len(self._starts))]
 
     @property
-    def states(self) -> tuple[str, ...]:
+    def states(self) -> tuple[Any, ...]:
         return tuple(f"from_{start:g}" for start in self._starts)
 
     @cached_property

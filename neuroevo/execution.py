@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from autogan import Genome, Model, Task
 from autogan.engines import check_device, open_engine
@@ -85,7 +86,8 @@ def execute(
         store.set_note("figures", None)
         Model(best.genome, weights, task.encoder, dataset.form).save(store.model_path)
 
-    with store.claim():
+    # The guide's matrices are small, and idle BLAS threads would spin on the workers' cores.
+    with store.claim(), threadpool_limits(1, "blas"):
         _open(store, plan)
         if description is not None:
             classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
@@ -102,9 +104,11 @@ def execute(
                 loop = Loop(store, budget, pool, workers, progress, deliver)
 
                 def jobs() -> list[Job]:
-                    return loop.finalist_jobs(plan.schedule, plan.seed) if plan.strategy else []
+                    return loop.finalist_jobs(plan.schedule, plan.seed) if budget.finalists else []
 
-                loop.search(sequence, lambda: finals.expected_seconds(jobs(), loop.results, workers))
+                loop.search(
+                    sequence, lambda: finals.expected_seconds(jobs(), loop.results, workers)
+                )
                 loop.finish(jobs())
             finished = True
         except BrokenExecutor as error:
@@ -118,7 +122,9 @@ def execute(
         if best_of(run.log) is None:
             raise _nothing_found(run)
         tester = make_oracle(plan.oracle, dataset.reference(split.test))
-        store.set_note("figures", assess(run.model, dataset, split, tester, stream(plan.seed, TEST)))
+        store.set_note(
+            "figures", assess(run.model, dataset, split, tester, stream(plan.seed, TEST))
+        )
     return run
 
 

@@ -1,4 +1,4 @@
-"""Finalists: the best genomes, trained longer on fresh seeds, since a search's best score is lucky."""
+"""Finalists: the best genomes, trained longer on fresh seeds, since a best score is lucky."""
 
 import heapq
 from collections.abc import Sequence
@@ -21,9 +21,12 @@ def leaders(results: Sequence[Evaluation]) -> list[Evaluation]:
 
 
 def finalist_jobs(
-    best: Sequence[Evaluation], results: Sequence[Evaluation], schedule: Schedule, seed: int
+    best: Sequence[Evaluation],
+    results: Sequence[Evaluation],
+    schedule: Schedule,
+    seed: int,
 ) -> list[Job]:
-    """The champion trains on, so the model is never worse than it. The `best` start from scratch."""
+    """The champion trains on, so the model is never worse than it. The `best` start afresh."""
     if not best:
         return []
     champion = best[0]

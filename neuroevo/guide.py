@@ -1,25 +1,32 @@
-"""Guidance: of a strategy's candidates, train the one that the metamodels like best."""
+"""Guidance: of a strategy's candidates, train the one that the models like best."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import Generator
 
 from metamodel import Metamodel
+from metamodel.structure import Matrix
 from neuroevo.jobs import Evaluation, Proposal
 from neuroevo.prior import Prior
 from neuroevo.racing import standings
+from neuroevo.ranker import Features, Ranker
 from neuroevo.records import Codec
 from neuroevo.space import Space
 from neuroevo.strategies import Strategy, Turn
 
-CANDIDATES = 32
-SEEDS = 8
 UNGUIDED_SHARE = 0.1
-_FIRST_FIT, _REFIT_GROWTH = 10, 1.2
-_EVEN_TRUST = 100  # Results at which the run's own metamodel has as much say as a sound prior.
-_DOUBT = 10  # Imaginary results, all agreeing with the prior, that its real record must outweigh.
+CANDIDATES = 24
+SEEDS = 4  # Samples of the prior per fresh genome. More would all resemble its one favourite.
+REFINEMENTS = 2
+
+_FIRST_FIT, _REFIT_GROWTH = 8, 1.1
+_EVEN_SAY = 20  # Results at which the run's own evidence counts as much as a sound prior.
+_NETWORKS_SHARE = 0.25  # Of that evidence, beside the ranker's.
+# A prior is sound if its rank correlation with the run's results reaches this. It is presumed to,
+# on the strength of a few imaginary results.
+_SOUND, _PRESUMED = 0.3, 10
 
 
 @dataclass(frozen=True)
@@ -27,15 +34,16 @@ class _Belief:
     """What the first `results` of the run have taught."""
 
     results: int = 0
-    own: Metamodel | None = None
-    prior_weight: float = 1.0
+    trust: float = 1.0
+    networks: Metamodel | None = None
+    ranker: Ranker | None = None
 
 
-def _standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return (values - values.mean()) / (float(values.std()) or 1.0)
+def _standardised(values: Matrix) -> Matrix:
+    return (values - values.mean()) / max(float(values.std()), 1e-9)
 
 
-def _ranks(values: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
+def _ranks(values: Sequence[float] | Matrix) -> Matrix:
     return _standardised(np.sort(values).searchsorted(values).astype(float))
 
 
@@ -50,10 +58,13 @@ def unguided(strategy: Strategy, turn: Turn) -> Proposal:
 
 
 class Guide:
-    """Weighs a prior against a metamodel of the run so far, by how well the prior predicted it."""
+    """Weighs a prior, by how well it has predicted this run, against models of the run itself."""
 
-    def __init__(self, space: Space, rungs: Sequence[int], prior: Prior | None) -> None:
+    def __init__(
+        self, space: Space, rungs: Sequence[int], prior: Prior | None, ranker: bool = True
+    ) -> None:
         self._space, self._rungs, self._prior, self._codec = space, rungs, prior, Codec(space)
+        self._features = Features(space, self._codec.schema) if ranker else None
         self._told: list[Evaluation] = []
         self._due, self._belief = 0, _Belief()
 
@@ -62,37 +73,55 @@ class Guide:
         if len(self._told) >= max(_FIRST_FIT, _REFIT_GROWTH * self._due):
             self._due = len(self._told)
 
-    def _current(self) -> _Belief:
-        """Refit only when asked, so that replaying a log fits once."""
-        if self._belief.results != self._due:
-            told = self._told[: self._due]
-            genomes, places = [e.genome for e in told], standings(told, self._rungs)
-            own = Metamodel.fit(self._codec.encode(genomes), self._codec.schema, places)
-            weight = 0.0
-            if self._prior is not None:
-                agreement = float(-(_ranks(self._prior.score(genomes)) * _ranks(places)).mean())
-                agreement = (len(told) * agreement + _DOUBT * 0.3) / (len(told) + _DOUBT)
-                weight = float(np.clip(agreement / 0.2, 0, 1))
-            self._belief = _Belief(len(told), own, weight)
-        return self._belief
+    def _refit(self) -> None:
+        told = self._told[: self._due]
+        genomes, places = [e.genome for e in told], standings(told, self._rungs)
+        codes, trust = self._codec.encode(genomes), 0.0
+        if self._prior is not None:
+            agreement = -float(_ranks(self._prior.score(genomes)) @ _ranks(places))
+            trust = min(max((agreement / _SOUND + _PRESUMED) / (len(told) + _PRESUMED), 0), 1)
+        networks = Metamodel.fit(codes, self._codec.schema, places)
+        ranker = self._features and Ranker(self._features, codes, places)
+        self._belief = _Belief(len(told), trust, networks, ranker)
+
+    def _judge(self, rng: Generator) -> Callable[[list[Proposal]], list[Proposal]]:
+        """Orders proposals, the most promising first."""
+        belief = self._belief
+        say, ranker = (belief.results / _EVEN_SAY) ** 0.5, belief.ranker and belief.ranker.draw(rng)
+
+        def order(proposals: list[Proposal]) -> list[Proposal]:
+            genomes, promise = [p.genome for p in proposals], np.zeros(len(proposals))
+            if self._prior is not None and belief.trust > 0:
+                promise += belief.trust * _standardised(self._prior.score(genomes, rng))
+            if belief.networks is not None:
+                codes, share = self._codec.encode(genomes), _NETWORKS_SHARE if ranker else 1
+                promise += say * share * _standardised(belief.networks.score(codes))
+                if ranker is not None:
+                    promise += say * (1 - share) * _standardised(ranker(codes))
+            return [proposals[i] for i in np.argsort(-promise.round(9), stable=True)]
+
+        return order
+
+    def _fresh(self, turn: Turn) -> list[Proposal]:
+        if self._prior is not None and self._belief.trust > 0:
+            proposals = [Proposal(g, "prior") for g in self._prior.sample(SEEDS, turn.rng)]
+        else:
+            proposals = [Proposal(self._space.draw(turn.rng)) for _ in range(turn.count)]
+        return [proposal for proposal in proposals if proposal.genome not in turn.tried]
 
     def choose(self, strategy: Strategy, turn: Turn) -> Proposal:
-        belief, rng = self._current(), turn.rng
-        prior = self._prior if belief.prior_weight > 0 else None
-        if (prior is None and belief.own is None) or rng.random() < UNGUIDED_SHARE:
+        if self._belief.results != self._due:
+            self._refit()  # Only when asked, so that replaying a log fits once.
+        informed = self._prior is not None or self._belief.results > 0
+        if not informed or turn.rng.random() < UNGUIDED_SHARE:
             return unguided(strategy, turn)
-        proposals = strategy.ask(replace(turn, count=CANDIDATES))
-        if not proposals:
-            if prior is None:
-                proposals = [Proposal(self._space.draw(rng)) for _ in range(CANDIDATES)]
-            else:
-                proposals = [Proposal(genome, "prior") for genome in prior.sample(SEEDS, rng)]
-            proposals = [p for p in proposals if p.genome not in turn.tried] or proposals
-
-        genomes, promise = [p.genome for p in proposals], np.zeros(len(proposals))
-        if prior is not None:
-            promise += belief.prior_weight * _standardised(prior.score(genomes, rng))
-        if belief.own is not None:
-            own_weight = (belief.results / _EVEN_TRUST) ** 0.5
-            promise += own_weight * _standardised(belief.own.score(self._codec.encode(genomes)))
-        return proposals[int(promise.argmax())]
+        turn, order = replace(turn, count=CANDIDATES), self._judge(turn.rng)
+        if not (proposals := strategy.ask(turn)):
+            fresh = self._fresh(turn)
+            return order(fresh)[0] if fresh else unguided(strategy, turn)
+        for _ in range(REFINEMENTS):
+            best = order(proposals)[:2]
+            if not (variants := strategy.refine(best, turn)):
+                return best[0]
+            proposals = best + variants
+        return order(proposals)[0]

@@ -84,7 +84,10 @@ class Evaluation:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Evaluation:
-        tuples = {"parents": tuple(values["parents"]), "curve": tuple(map(tuple, values["curve"]))}
+        tuples: Any = {
+            "parents": tuple(values["parents"]),
+            "curve": tuple(map(tuple, values["curve"])),
+        }
         return cls(**values | tuples | {"genome": Genome.from_dict(values["genome"])})
 
 

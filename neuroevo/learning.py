@@ -1,8 +1,11 @@
 """Learning a prior from the logs of past searches."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from os import PathLike
+from pathlib import Path
 
+from autogan import Genome
 from autogan.files import StrPath
 from metamodel import Metamodel
 from metamodel.structure import check_structure
@@ -10,6 +13,9 @@ from neuroevo.plan import differences
 from neuroevo.racing import standings
 from neuroevo.records import Codec
 from neuroevo.run import Run, load
+from neuroevo.space import Space
+
+History = list[tuple[Genome, float]]  # A search's genomes, each with its place in that search.
 
 
 def learn(
@@ -24,27 +30,34 @@ def learn(
     opened = list({run.path.resolve(): run for run in map(load, sources)}.values())
     if not opened:
         raise ValueError("There are no runs to learn from. Give at least one.")
-    space = opened[0].space
-    genomes, places, numbers = [], [], []
-    for number, run in enumerate(opened):
+    for run in opened:
         if run.settings["strategy"] is None:
             raise ValueError(f"{run.path} trained a single GAN. Give the folders of searches.")
-        genes = ({**r.space.to_dict(), "settings": None} for r in (run, opened[0]))
-        if change := next(differences(*genes), None):
+        theirs, ours = ({**r.space.to_dict(), "settings": None} for r in (run, opened[0]))
+        if change := next(differences(theirs, ours), None):
             raise ValueError(
                 f"{run.path} has another space than {opened[0].path}: {change}. "
                 "Learn from runs of one space."
             )
-        searched = [line for line in run.log if line.phase == "search"]
-        genomes += [line.genome for line in searched]
-        places += standings(searched, run.settings["rungs"])
-        numbers += [number] * len(searched)
-    if 0 not in places:
-        raise ValueError("Those runs have no scored individual yet. Let them run for longer.")
-    codec = Codec(space)
-    notes = {"space": space.to_dict(), "runs": len(opened), "individuals": len(genomes)}
-    codes = codec.encode(genomes)
-    model = Metamodel.fit(codes, codec.schema, places, numbers, structure=structure, notes=notes)
+    model = fit_prior(opened[0].space, [history(run) for run in opened], structure)
     if out is not None:
+        Path(out).parent.mkdir(parents=True, exist_ok=True)
         model.save(out)
     return model
+
+
+def history(run: Run) -> History:
+    searched = [line for line in run.log if line.phase == "search"]
+    places = standings(searched, run.settings["rungs"])
+    return [(line.genome, place) for line, place in zip(searched, places, strict=True)]
+
+
+def fit_prior(space: Space, histories: Sequence[History], structure: str = "chow-liu") -> Metamodel:
+    rows = [(*entry, number) for number, entries in enumerate(histories) for entry in entries]
+    if not any(math.isfinite(place) for _, place, _ in rows):
+        raise ValueError("Those runs have no scored individual yet. Let them run for longer.")
+    genomes, places, numbers = zip(*rows, strict=True)
+    codec = Codec(space)
+    notes = {"space": space.to_dict(), "runs": len(histories), "individuals": len(rows)}
+    codes = codec.encode(genomes)
+    return Metamodel.fit(codes, codec.schema, places, numbers, structure=structure, notes=notes)

@@ -97,13 +97,13 @@ MUTATIONS: Mapping[Mutation, float] = {
 def mutate(
     genome: Genome, space: Space, rng: Generator, mutations: Mapping[Mutation, float] = MUTATIONS
 ) -> tuple[Genome, str]:
-    """A different genome, and the name of the mutation that made it."""
+    """A different genome, with the name of its mutation, or a `copy` if none applies."""
     # Exponential clocks ring in an order that is a weighted draw without replacement.
     for mutation in sorted(mutations, key=lambda m: rng.standard_exponential() / mutations[m]):
         child = mutation(genome, space, rng)
         if child is not None and child != genome:
             return child, getattr(mutation, "__name__", "mutation")
-    raise ValueError("No mutation can change a genome of this space. Widen it, or use train.")
+    return genome, "copy"
 
 
 def crossover(a: Genome, b: Genome) -> tuple[Genome, Genome]:
@@ -134,4 +134,7 @@ def _steps(genome: Genome, space: Space) -> Iterator[tuple[Genome, str]]:
     for role, count in _next_depths(genome, space, +1):
         layers = genome.network(role).layers
         for at, copied in enumerate(layers):
-            yield with_layers(genome, role, layers[:at] + (copied,) * count + layers[at:]), "add_layer"
+            yield (
+                with_layers(genome, role, layers[:at] + (copied,) * count + layers[at:]),
+                "add_layer",
+            )

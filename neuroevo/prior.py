@@ -22,26 +22,13 @@ PriorSource = Metamodel | str | PathLike[str] | None
 BUILTIN = resources.files("neuroevo") / "priors" / "mlp.json"
 
 
-def read_prior(source: PriorSource) -> Metamodel | None:
-    """A metamodel from a file or from `builtin`. None for `none`."""
-    if source is None or isinstance(source, Metamodel):
-        return source
-    if source == "none":
-        return None
-    if source == "builtin":
-        return metamodel.files.loads(BUILTIN.read_bytes())
-    if not Path(source).is_file():
-        raise ValueError(f"Unknown prior '{source}'. Use builtin, none or a file made by learn.")
-    return metamodel.load(source)
-
-
 class Prior:
     """A metamodel applied to the genomes of a space, which need not be its own."""
 
-    def __init__(self, model: Metamodel, space: Space) -> None:
+    def __init__(self, model: Metamodel, space: Space, name: str = "yours") -> None:
         if not isinstance(model.notes.get("space"), dict):
             raise ValueError("The prior was not learnt from GAN searches. Make one with learn.")
-        self.model, self._space = model, space
+        self.model, self._space, self._name = model, space, name
         self._codec = Codec(Space.load(model.notes["space"]))
         if self._codec.schema.states != model.schema.states:
             raise ValueError("The prior's tables do not match its own space. Learn it again.")
@@ -54,6 +41,9 @@ class Prior:
         ]
         self.is_blind = len(self.ignored) == len(varied)
 
+    def __str__(self) -> str:
+        return self._name + (f" (silent on {', '.join(self.ignored)})" if self.ignored else "")
+
     def sample(self, count: int, rng: Generator) -> list[Genome]:
         """Genomes of the space, by logic sampling from the past winners' distribution."""
         records = self.model.sample(count, rng)
@@ -62,3 +52,24 @@ class Prior:
     def score(self, genomes: Sequence[Genome], rng: Generator | None = None) -> NDArray[np.float64]:
         """Higher is more promising."""
         return self.model.score(self._codec.encode(genomes, rng))
+
+
+def choose_prior(source: PriorSource, space: Space) -> Prior | None:
+    """A metamodel, its file, `builtin`, `none`, or `auto` for what the space's settings name."""
+    name = space.settings.prior if source == "auto" else source
+    if name is None or name == "none":
+        return None
+    if isinstance(name, Metamodel):
+        prior = Prior(name, space)
+    elif name == "builtin":
+        prior = Prior(metamodel.files.loads(BUILTIN.read_bytes()), space, "builtin")
+    elif Path(name).is_file():
+        prior = Prior(metamodel.load(name), space, str(name))
+    else:
+        raise ValueError(f"Unknown prior '{name}'. Use builtin, none or a file made by learn.")
+    if prior.is_blind and source != "auto":
+        raise ValueError(
+            f"The prior knows nothing about this space's values of {', '.join(prior.ignored)}. "
+            "Use the prior none, or learn one in this space."
+        )
+    return None if prior.is_blind else prior

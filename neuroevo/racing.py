@@ -30,7 +30,11 @@ class Race:
 
     def tell(self, evaluation: Evaluation) -> None:
         for rung, field in self._fields.items():
-            if evaluation.curve and evaluation.curve[-1][0] >= rung and evaluation.score is not None:
+            if (
+                evaluation.curve
+                and evaluation.curve[-1][0] >= rung
+                and evaluation.score is not None
+            ):
                 field.append(evaluation.loss_at(rung))
         if evaluation.loss < (self._leader.loss if self._leader else math.inf):
             self._leader = evaluation
@@ -44,7 +48,9 @@ class Race:
         late, bars = rng.random() < _LATE_SHARE, []
         for index, (rung, field) in enumerate(self._fields.items()):
             if len(field) >= _QUORUM and self._leader is not None:
-                bar = max(sorted(field)[int(PASSING_SHARE * len(field))], self._leader.loss_at(rung))
+                bar = max(
+                    sorted(field)[int(PASSING_SHARE * len(field))], self._leader.loss_at(rung)
+                )
                 if (index > 0 or not late) and math.isfinite(bar):
                     bars.append((rung, self._leader.as_loss(bar)))
             elif index > 0:

@@ -59,7 +59,7 @@ class Codec:
     def encode(self, genomes: Iterable[Genome], rng: Generator | None = None) -> Codes:
         """A genome from outside the space takes the nearest depth and numbers.
 
-        A name that the space lacks counts as a random one, so that it is neither liked nor disliked.
+        A name that the space lacks counts as a random one, neither liked nor disliked.
         """
         own, g, d = self._readers
         rows = [own(genome) + g(genome.generator) + d(genome.discriminator) for genome in genomes]

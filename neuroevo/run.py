@@ -55,7 +55,7 @@ class Run:
 
     @cached_property
     def figures(self) -> Figures | None:
-        """Test-split figures by name, each for `model`, `gaussian` and `real`. None until the end."""
+        """Test-split figures by name, each for `model`, `gaussian` and `real`, once it ends."""
         figures: Figures | None = self._store.note("figures")
         return figures
 

@@ -67,7 +67,7 @@ def gene_values(genome: Genome) -> Iterator[tuple[Gene, int | None, Any]]:
 
 def build_genome(value: Callable[[Gene, int | None], Any]) -> Genome:
     """The genome that has `value(gene, layer number or None)` everywhere."""
-    networks = {}
+    networks: Any = {}
     for role in ROLES:
         layers = tuple(
             Layer(**{gene.name: value(gene, index) for gene in LAYER_GENES[role]})
@@ -119,7 +119,7 @@ class Space:
     settings: SpaceSettings
 
     @classmethod
-    def load(cls, source: Space | str | PathLike[str] | Mapping[str, Any]) -> Space:
+    def load(cls, source: SpaceSource) -> Space:
         """A built-in space by name, a TOML file, or such a file's content as a dict."""
         if isinstance(source, Space):
             return source
@@ -179,6 +179,9 @@ class Space:
             return domain.examples[domain.state_of(default) or 0]
 
         return build_genome(value)
+
+
+SpaceSource = Space | str | PathLike[str] | Mapping[str, Any]
 
 
 def _builtin(name: str) -> dict[str, Any]:

@@ -63,7 +63,7 @@ class Store:
             lock = FileLock(self.folder / _LOCK).acquire(blocking=False)
         except Timeout:
             raise ValueError(
-                f"Another search is running in {self.folder}. Wait for it, or choose another folder."
+                f"Another search is running in {self.folder}. Wait, or choose another folder."
             ) from None
         with lock:
             yield

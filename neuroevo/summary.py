@@ -34,7 +34,10 @@ def summarise(run: Run) -> str:
     if run.figures is not None:
         score = f"{oracle} ({'higher' if best.higher_is_better else 'lower'} is better)"
         width = len(score) + 4
-        lines += ["", "On the test split".ljust(width) + "".join(f"{s:>12}" for s in _SOURCES.values())]
+        lines += [
+            "",
+            "On the test split".ljust(width) + "".join(f"{s:>12}" for s in _SOURCES.values()),
+        ]
         for name, row in run.figures.items():
             title = f"  {score if name == 'score' else name}".ljust(width)
             lines.append(title + "".join(f"{row[source]:>12.4g}" for source in _SOURCES))

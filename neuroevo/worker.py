@@ -18,7 +18,7 @@ from neuroevo.jobs import Evaluation, Job
 
 Outcome = tuple[Evaluation, Checkpoint | None]
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _installed: dict[str, Any] = {}
 
 
@@ -106,7 +106,7 @@ def worker_pool(task: Task, workers: int, device: str) -> Iterator[Executor]:
     from loky import ProcessPoolExecutor
 
     arguments = (task, device, os.getpid())
-    pool = ProcessPoolExecutor(workers, initializer=_install, initargs=arguments, env=_ONE_THREAD)
+    pool = ProcessPoolExecutor(workers, initializer=_install, initargs=arguments, env=ONE_THREAD)
     try:
         yield pool
     except BaseException:

@@ -11,7 +11,13 @@ from autogan.genome import Genome
 from autogan.losses import LOSSES
 from autogan.simd.vector import Floats
 from autogan.state import AVERAGE, MOMENTUM, VARIANCE, WEIGHTS, GANState, NetworkState
-from autogan.updates import ADAM_EPSILON, annealed_rate, average_decay, noise_deviation, weight_bound
+from autogan.updates import (
+    ADAM_EPSILON,
+    annealed_rate,
+    average_decay,
+    noise_deviation,
+    weight_bound,
+)
 
 _MOMENTS = {"exp_avg": MOMENTUM, "exp_avg_sq": VARIANCE}
 
@@ -37,7 +43,9 @@ class _Player:
                 self._adam.state[parameter] |= {name: moment.to(device), "step": step}
 
     def minimise(self, loss: Tensor, iteration: int) -> None:
-        self._adam.param_groups[0]["lr"] = annealed_rate(self._rate, self._genome.annealing, iteration)
+        self._adam.param_groups[0]["lr"] = annealed_rate(
+            self._rate, self._genome.annealing, iteration
+        )
         self._adam.zero_grad()
         loss.backward(inputs=self._parameters)
         self._adam.step()
@@ -81,7 +89,9 @@ class TorchEngine:
             for update in range(d_updates):
                 with torch.no_grad():
                     real, fake = self._batch(update)
-                self._d.minimise(loss.real(d(real)).mean() + loss.fake(d(fake)).mean(), self._iteration)
+                self._d.minimise(
+                    loss.real(d(real)).mean() + loss.fake(d(fake)).mean(), self._iteration
+                )
             for update in range(self._genome.generator.updates):
                 _, fake = self._batch(d_updates + update)
                 self._g.minimise(loss.generator(d(fake)).mean(), self._iteration)

@@ -80,7 +80,9 @@ class TorchModel(nn.Module):
 
     def forward(self, noise: Tensor, labels: Tensor | None = None) -> Tensor:
         if (labels is None) != (self.classes == 0):
-            raise ValueError(f"Pass class numbers only if there are classes; there are {self.classes}.")
+            raise ValueError(
+                f"Pass class numbers only if there are classes; there are {self.classes}."
+            )
         if labels is not None:
             noise = torch.hstack([noise, nn.functional.one_hot(labels, self.classes)])
         (low, high), last = self.interval, len(self.knots) - 1

@@ -100,8 +100,8 @@ def _outer_tile(rows: int, columns: int) -> Kernel:
                 for (row, column), total in zip(cells, sums, strict=True):
                     a = at(left, (loop.index, left_step), row * LANES + lane)
                     b = at(right, (loop.index, right_step), column * LANES + lane)
-                    factors = (load_from(builder, address, _REGISTER) for address in (a, b))
-                    builder.store(multiply_add(builder, *factors, builder.load(total)), total)
+                    x, y = (load_from(builder, address, _REGISTER) for address in (a, b))
+                    builder.store(multiply_add(builder, x, y, builder.load(total)), total)
         totals = _lane_sums(builder, [builder.load(total) for total in sums])
         for row in range(rows):
             part = shuffle(builder, totals, totals, range(row * columns, (row + 1) * columns))

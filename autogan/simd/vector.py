@@ -128,7 +128,9 @@ def _llvm(name: str) -> Emitter:
     def emit(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
         signature = ir.FunctionType(FLOATS, [FLOATS])
         full_name = f"llvm.{name}.v{LANES}f32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), [x])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, signature, full_name), [x]
+        )
 
     return emit
 

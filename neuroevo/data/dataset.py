@@ -99,7 +99,9 @@ class Dataset:
             within = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
             order = order[np.argsort((within + 1) / np.repeat(sizes, sizes), stable=True)]
         held = order[: 2 * size]
-        halves = np.argsort(self.labels[held], stable=True) if self.labels is not None else slice(None)
+        halves = (
+            np.argsort(self.labels[held], stable=True) if self.labels is not None else slice(None)
+        )
         parts = (order[2 * size :], held[halves][0::2], held[halves][1::2])
         return Split(*(self._part(rng.permutation(indices)) for indices in parts))
 
@@ -120,7 +122,9 @@ def _numeric(values: Any, name: str) -> NDArray[Any]:
         array = np.ma.filled(values.astype(float), np.nan) if np.ma.is_masked(values) else values
         array = np.asarray(array)
     except ValueError:
-        raise ValueError(f"The rows of {name} differ in length. Give a rectangular array.") from None
+        raise ValueError(
+            f"The rows of {name} differ in length. Give a rectangular array."
+        ) from None
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} holds {array.dtype.name} values. Give real numbers only.")
     return array
@@ -138,7 +142,7 @@ def _classes(y: Any, rows: int) -> tuple[tuple[Any, ...], Labels, tuple[int, ...
     classes, labels, counts = np.unique(listed, return_inverse=True, return_counts=True)
     if len(classes) > min(MAX_CLASSES, rows // 2):
         raise ValueError(
-            f"The labels have {len(classes)} different values in {rows} rows. Give classes, at most "
-            f"{MAX_CLASSES} with two rows each on average, or make the label an ordinary column."
+            f"The labels have {len(classes)} different values in {rows} rows. Give at most "
+            f"{MAX_CLASSES} classes of two rows on average, or make the label an ordinary column."
         )
     return tuple(classes.tolist()), labels, tuple(counts.tolist())

@@ -18,7 +18,7 @@ class Mixture:
         return centres + self.deviation * rng.standard_normal(centres.shape)
 
     def measure(self, samples: Rows) -> dict[str, float]:
-        """The share of samples within 3σ of a centre, and the modes that hold a fifth of their due."""
+        """The share within 3σ of a centre, and the modes that hold a fifth of their fair share."""
         distances = np.linalg.norm(samples[:, None] - self.centres, axis=2)
         good = distances.min(1) <= 3 * self.deviation
         counts = np.bincount(distances.argmin(1)[good], minlength=len(self.centres))

@@ -68,5 +68,8 @@ class ParetoProblem:
         y = x[:, self._free :] - self._on_set(x)
         groups = [(j - 1) % len(front) == k for k in range(len(front))]
         return np.column_stack(
-            [f + self._penalty(y[:, group], j[group]) for f, group in zip(front, groups, strict=True)]
+            [
+                f + self._penalty(y[:, group], j[group])
+                for f, group in zip(front, groups, strict=True)
+            ]
         )

@@ -38,7 +38,9 @@ def open_data(data: Any, y: Any = None, target: str | int | None = None) -> Data
 
         return _from_table(path.name, read_table(path, target), y, target)
     if target is not None:
-        raise ValueError("Only a CSV file or a DataFrame has a target column. Leave the target out.")
+        raise ValueError(
+            "Only a CSV file or a DataFrame has a target column. Leave the target out."
+        )
     if isinstance(data, Dataset):
         if y is not None:
             raise ValueError(f"{data.name} takes no labels of yours. Leave y out.")

@@ -25,7 +25,7 @@ class Turn:
 class Strategy(ABC):
     """Only `tell` may change what a strategy will propose: a resumed search replays only that."""
 
-    # The evaluations whose trained networks later proposals may start from, or None if none ever do.
+    # The evaluations whose networks later proposals may start from, or None if none ever do.
     in_play: Collection[int] | None = None
 
     def __init__(self, space: Space, mutations: Mapping[Mutation, float]) -> None:
@@ -34,6 +34,10 @@ class Strategy(ABC):
     @abstractmethod
     def ask(self, turn: Turn) -> list[Proposal]:
         """About `turn.count` untried proposals in random order, or none to get a fresh genome."""
+
+    def refine(self, proposals: list[Proposal], turn: Turn) -> list[Proposal]:
+        """Untried variants of the proposals that the guide likes best, for it to judge as well."""
+        return []
 
     @abstractmethod
     def tell(self, evaluation: Evaluation, rng: Generator) -> None:

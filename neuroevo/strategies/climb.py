@@ -34,7 +34,9 @@ class Climb(Strategy):
     def tell(self, evaluation: Evaluation, rng: Generator) -> None:
         if not set(evaluation.parents) <= {step.id for step in self._path}:
             return  # It was proposed before the last restart.
-        if evaluation.score is not None and (not self._path or evaluation.loss < self._path[-1].loss):
+        if evaluation.score is not None and (
+            not self._path or evaluation.loss < self._path[-1].loss
+        ):
             self._path.append(evaluation)
             self._failures, self._neighbours = 0, None
         elif self._failures < PATIENCE:

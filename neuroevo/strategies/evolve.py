@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from neuroevo.breeding import Individual, select, vary
 from neuroevo.jobs import Evaluation, Proposal
-from neuroevo.operators import Mutation
+from neuroevo.operators import Mutation, mutate
 from neuroevo.space import Space
 from neuroevo.strategies.base import Strategy, Turn
 
@@ -38,6 +38,17 @@ class Evolve(Strategy):
             if untried := [child for child in children if child.genome not in turn.tried]:
                 return untried[: turn.count]
         return []
+
+    def refine(self, proposals: list[Proposal], turn: Turn) -> list[Proposal]:
+        variants = []
+        for proposal in proposals:
+            for _ in range(turn.count // len(proposals)):
+                genome, name = mutate(proposal.genome, self.space, turn.rng, self.mutations)
+                if genome not in turn.tried:
+                    variants.append(
+                        Proposal(genome, f"{proposal.operator}+{name}", proposal.parents)
+                    )
+        return variants
 
     def tell(self, evaluation: Evaluation, rng: Generator) -> None:
         self._offspring.append(Individual.of(evaluation))

@@ -1,0 +1,167 @@
+"""The contract between the engines: autograd and torch's Adam are the independent answer."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from autogan import Layer
+from autogan.activations import ACTIVATIONS
+from autogan.architecture import Layout, Span
+from autogan.batches import TrainingSet, draw_batch
+from autogan.engines import open_engine
+from autogan.genome import ROLES
+from autogan.initialisers import INITIALISERS
+from autogan.losses import LOSSES
+from autogan.state import AVERAGE, MOMENTUM, VARIANCE, WEIGHTS, GANState
+from neuroevo import Space
+
+ENGINES = ("compiled", "torch")
+SPANS = (Span("linear", 3), Span("bounded", 2))
+
+
+def training_set(classes=0, spans=SPANS):
+    rng, layout = np.random.default_rng(0), Layout(spans, classes)
+    labels = rng.integers(classes, size=90) if classes else None
+    return TrainingSet.of(rng.random((90, layout.features), np.float32), labels, layout)
+
+
+def trained(genome, data, engine, iterations, state=None):
+    runner = open_engine(genome, data, state or GANState.initial(genome, data.layout, 1), engine)
+    runner.advance(iterations)
+    return runner
+
+
+def assert_engines_agree(genome, data, iterations=3):
+    """Adam's first moment holds the gradients, and the weights show its steps."""
+    start = GANState.initial(genome, data.layout, 1)
+    ours, theirs = (trained(genome, data, engine, iterations) for engine in ENGINES)
+    for role in ROLES:
+        initial, a, b = (getattr(s, role) for s in (start, ours.state(), theirs.state()))
+        assert a.steps == b.steps == iterations * genome.network(role).updates
+        for row in (MOMENTUM, VARIANCE):
+            scale = np.abs(b.values[row]).max()
+            assert scale > 0
+            np.testing.assert_allclose(a.values[row], b.values[row], atol=5e-4 * scale)
+        # Adam blows a gradient of mere rounding error up to a whole step.
+        sound = b.values[VARIANCE] > 1e-4 * b.values[VARIANCE].max()
+        step = np.abs(b.values[WEIGHTS] - initial.values[WEIGHTS]).max()
+        for row in (WEIGHTS, AVERAGE):
+            np.testing.assert_allclose(a.values[row, sound], b.values[row, sound], atol=0.01 * step)
+    inputs = np.random.default_rng(0).random((45, genome.latent_size + data.layout.classes), "f4")
+    np.testing.assert_allclose(ours.generate(inputs), theirs.generate(inputs), atol=2e-3, rtol=1e-3)
+
+
+def with_hidden(genome, **genes):
+    layers = (Layer(size=11, **genes), Layer(size=18, **genes))
+    return replace(genome, **{r: replace(genome.network(r), layers=layers) for r in ROLES})
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("loss", LOSSES)
+def test_every_loss_and_activation_matches_autograd(small_genome, loss, activation):
+    # Small steps, so that rounding cannot push a unit across a kink in one engine only.
+    slow = {role: replace(small_genome.network(role), learning_rate=2e-5) for role in ROLES}
+    genome = with_hidden(replace(small_genome, loss=loss, **slow), activation=activation)
+    assert_engines_agree(genome, training_set())
+
+
+@pytest.mark.parametrize(
+    "genes",
+    [
+        {"latent": "uniform", "batch_size": 1},
+        {"latent": "mixed", "batch_size": 150},
+        {"instance_noise": 0.7},
+        {"annealing": 500.0},
+        {"averaging": 1.0},
+        {"averaging": 0},
+    ],
+)
+@pytest.mark.parametrize("classes", [0, 3])
+def test_every_other_gene_matches(small_genome, genes, classes):
+    assert_engines_agree(replace(small_genome, **genes), training_set(classes))
+
+
+@pytest.mark.parametrize("init", INITIALISERS)
+def test_wide_data_and_every_initialiser_match(small_genome, init):
+    genome = with_hidden(small_genome, init=init, activation="softsign")
+    assert_engines_agree(genome, training_set(spans=(Span("bounded", 301),)))
+
+
+@pytest.mark.parametrize("loss", ["forward_kl", "reverse_kl", "hellinger"])
+def test_exponential_losses_survive_huge_logits(small_genome, loss):
+    genome = with_hidden(replace(small_genome, loss=loss), init="normal", activation="identity")
+    data = training_set(spans=(Span("linear", 20),))
+    assert trained(genome, data, "compiled", 3).state().is_finite
+    assert_engines_agree(genome, data, iterations=1)
+
+
+@pytest.mark.skipif(torch.backends.cpu.get_cpu_capability() != "AVX512", reason="already narrow")
+def test_tiles_for_narrower_processors_match(tmp_path):
+    narrow = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "wide_data or other_gene"]
+    env = os.environ | narrow | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    result = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_training_in_two_parts_equals_training_in_one(small_genome, engine):
+    genome, data = replace(small_genome, instance_noise=0.5, annealing=9.0), training_set(2)
+    whole = trained(genome, data, engine, 20).state()
+    parts = trained(genome, data, engine, 10, trained(genome, data, engine, 10).state()).state()
+    assert parts.iteration == whole.iteration == 20
+    for role in ROLES:
+        np.testing.assert_array_equal(getattr(parts, role).values, getattr(whole, role).values)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_wasserstein_bounds_the_discriminator_alone(small_genome, engine):
+    genome = with_hidden(replace(small_genome, loss="wasserstein"), init="normal")
+    state = trained(genome, training_set(), engine, 10).state()
+    assert np.abs(state.discriminator.values[WEIGHTS]).max() == np.float32(0.1)
+    assert np.abs(state.generator.values[WEIGHTS]).max() > 1
+
+
+@pytest.mark.parametrize("name", ["mlp", "paper-mlp"])
+def test_random_genomes_of_both_spaces_run_compiled(name, rng):
+    space, data = Space.load(name), training_set(2)
+    states = [trained(space.draw(rng), data, "compiled", 2).state() for _ in range(100)]
+    assert sum(state.is_finite for state in states) >= 90
+
+
+def test_losses_match_the_published_formulas():
+    r, f = torch.tensor(0.3), torch.tensor(-0.8)
+    sp, exp = torch.nn.functional.softplus, torch.exp
+    published = {
+        "standard": (sp(-r) + sp(f), sp(-f)),
+        "modified": (0.875 * sp(-r) + 0.125 * sp(r) + sp(f), sp(-f)),
+        "forward_kl": (-r + exp(f - 1), -exp(f - 1)),
+        "reverse_kl": (exp(r) - 1 - f, 1 + f),
+        "pearson": (-r + f**2 / 4 + f, -(f**2 / 4 + f)),
+        "hellinger": (exp(-r) + exp(f) - 2, 1 - exp(f)),
+        "least_squares": (((r - 1) ** 2 + f**2) / 2, (f - 1) ** 2 / 2),
+        "wasserstein": (f - r, -f),
+    }
+    ours = {name: (v.real(r) + v.fake(f), v.generator(f)) for name, v in LOSSES.items()}
+    torch.testing.assert_close(ours, published)
+
+
+def test_batches_cover_sorted_rows_evenly_with_their_own_labels(small_genome):
+    rows, labels = np.arange(50, dtype="f4")[:, None], np.arange(50) // 25
+    data = TrainingSet.of(rows, labels, Layout((Span("linear", 1),), 2))
+    drawn = np.vstack([draw_batch(small_genome, data, 0, i, 0).rows for i in range(2000)])
+    assert np.bincount(drawn[:, 0].astype(int)) == pytest.approx([1600] * 50, rel=0.08)
+    assert (drawn[:, 2] == (drawn[:, 0] >= 25)).all()
+
+
+def test_training_leaves_denormals_and_global_generators_alone(small_genome):
+    before = torch.get_rng_state()
+    for engine in ENGINES:
+        trained(small_genome, training_set(), engine, 1)
+    assert np.float32(1e-40) * np.float32(2) > 0
+    assert torch.equal(before, torch.get_rng_state())

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+import neuroevo
+from autogan import Encoder, Genome, Layer, Neighbours, Network, Reference, Task
+from neuroevo.data.mixtures import MIXTURES
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def small_genome():
+    def network(**genes):
+        return Network(layers=(Layer(size=13, activation="tanh"), Layer(size=9)), **genes)
+
+    return Genome(
+        latent_size=5, batch_size=40, generator=network(), discriminator=network(updates=2)
+    )
+
+
+@pytest.fixture(scope="session")
+def task():
+    rng = np.random.default_rng(0)
+    train, held_out = (MIXTURES["gaussians8"].sample(n, rng) for n in (500, 200))
+    return Task.of(train, None, Encoder.fit(train, "quantile"), Neighbours(Reference(held_out)))
+
+
+@pytest.fixture(scope="session")
+def quick_space():
+    """The genes of `mlp`, with small networks and a short race."""
+    return {
+        "batch_size": [32, 64],
+        "networks": {"depth": {"min": 1, "max": 3}, "layers": {"size": {"min": 4, "max": 24}}},
+        "settings": {"unit": 20, "rungs": [40, 80], "iterations": 160, "population": 6},
+    }
+
+
+@pytest.fixture(scope="session")
+def points():
+    return MIXTURES["gaussians8"].sample(600, np.random.default_rng(1))
+
+
+@pytest.fixture(scope="session")
+def quick_search(points, quick_space):
+    def search(out, data=points, **options):
+        defaults = {"space": quick_space, "evaluations": 30, "workers": 2, "window": 8}
+        return neuroevo.search(data, out=out, verbose=False, **defaults | options)
+
+    return search
+
+
+@pytest.fixture(scope="session")
+def finished_run(quick_search, tmp_path_factory):
+    """Shared between tests, which must not change it."""
+    return quick_search(tmp_path_factory.mktemp("finished") / "run")
+
+
+@pytest.fixture(scope="session")
+def timeless():
+    def lines(run):
+        return [line.to_dict() | {"seconds": 0, "oracle_seconds": 0} for line in run.log]
+
+    return lines
