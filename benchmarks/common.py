@@ -36,21 +36,21 @@ class Problem:
         self.retrained = cache(self._retrained)
 
     def search(
-        self, strategy=Evolve, prior=None, guided=True
+        self, strategy=Evolve, prior=None, guided=True, ranker=True, window=WINDOW
     ) -> Iterator[tuple[float, Evaluation]]:
         """The jobs of `neuroevo.search`, run one by one, each with the CPU seconds spent so far."""
         settings, began, results = self.space.settings, time.process_time(), []
-        guide = Guide(self.space, settings.rungs, prior) if guided else None
+        guide = Guide(self.space, settings.rungs, prior, ranker) if guided else None
         race = Race(settings.schedule, settings.rungs)
         sequence = JobSequence(
-            strategy(self.space, MUTATIONS), guide, race, self.seed, WINDOW, None
+            strategy(self.space, MUTATIONS), guide, race, self.seed, window, None
         )
         while True:
             results.append(evaluate(sequence.next_job(results), self.task, {})[0])
             yield time.process_time() - began, results[-1]
 
     def _retrained(self, genome: Genome, repeat: int = 0) -> float:
-        """The test score after training from a seed that no search uses. Infinite if it diverges."""
+        """The test score after training from a seed that no search uses. Infinite if diverged."""
         start = self.task.start(genome, 2**60 + 1000 * self.seed + repeat)
         snapshot = train(genome, self.task, self.space.settings.schedule, start).checkpoint.snapshot
         if snapshot is None:

@@ -31,7 +31,7 @@ from neuroevo.strategies import Random
 
 TRIALS = 200
 SHARES = (0.1, 0.25, 1.0)
-ARMS = ("TPE", "unguided", "default", "replay", "prior none", "worst prior", "random")
+ARMS = ("TPE", "unguided", "default", "no ranker", "replay", "prior none", "worst prior", "random")
 
 
 def _past_winners(seed: int) -> list[Genome]:
@@ -58,13 +58,13 @@ def _trials(problem: Problem, arm: str, pruner: str):
     elif arm == "random":
         search = problem.search(Random, guided=False)
     else:
-        prior = choose_prior("builtin", space) if arm == "default" else None
-        search = problem.search(prior=prior, guided=arm != "unguided")
+        prior = choose_prior("builtin", space) if arm in ("default", "no ranker") else None
+        search = problem.search(prior=prior, guided=arm != "unguided", ranker=arm != "no ranker")
     return ((seconds, result.genome, result.loss) for seconds, result in search)
 
 
 def _run(trials, count: int, seconds: float) -> dict:
-    """At least `count` trials and `seconds`. Keeps each new leader, and when the count was reached."""
+    """Run `count` trials and `seconds`. Keep each new leader, and the time that the count took."""
     leaders, at_count = [], 0.0
     for number, (spent, genome, loss) in enumerate(trials, 1):
         if not leaders or loss < leaders[-1][2]:
@@ -76,7 +76,7 @@ def _run(trials, count: int, seconds: float) -> dict:
 
 
 def compare(data: str, seed: int, arms: list[str], pruner: str, folder: Path) -> dict:
-    """Each arm's retrained score at shares of T, and at the whole and a tenth of unguided's time U."""
+    """Each arm's retrained score at shares of T and of U, the time of 200 unguided trials."""
     problem, home = Problem(data, Space.load("mlp"), seed), folder / f"{Path(data).stem}-{seed}"
     warm = problem.space.draw(np.random.default_rng(0))
     problem.retrained(warm)  # No arm pays for loading the kernels.
@@ -113,6 +113,8 @@ CLAIMS = [
     ("default", "1.0", "random", "1.0"),
     ("default", "0.25", "replay", "0.25"),
     ("default", "1.0", "replay", "1.0"),
+    ("no ranker", "1.0", "unguided", "1.0"),
+    ("default", "1.0", "no ranker", "1.0"),
     ("prior none", "1.0", "TPE", "1.0"),
     ("prior none", "1.0", "unguided", "1.0"),
     ("worst prior", "1.0", "prior none", "1.0"),

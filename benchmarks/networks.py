@@ -38,7 +38,7 @@ def against_pgmpy() -> None:
         def tree(frame=frame):
             return TreeSearch(frame, "v0", n_jobs=1).estimate("chow-liu", show_progress=False)
 
-        network = metamodel.Network.fit(frame, tree().edges, dict.fromkeys(frame, list("abcde")))
+        network = metamodel.Network.fit(frame, tree().edges, dict.fromkeys(frame, "abcde"))
         model, records = network.to_pgmpy(), frame.to_dict("records")
         pairs = {
             "Chow-Liu": (tree, lambda f=frame: metamodel.chow_liu(f)),

@@ -81,13 +81,14 @@ class Guide:
             agreement = -float(_ranks(self._prior.score(genomes)) @ _ranks(places))
             trust = min(max((agreement / _SOUND + _PRESUMED) / (len(told) + _PRESUMED), 0), 1)
         networks = Metamodel.fit(codes, self._codec.schema, places)
-        ranker = self._features and Ranker(self._features, codes, places)
+        ranker = Ranker(self._features, codes, places) if self._features else None
         self._belief = _Belief(len(told), trust, networks, ranker)
 
     def _judge(self, rng: Generator) -> Callable[[list[Proposal]], list[Proposal]]:
         """Orders proposals, the most promising first."""
         belief = self._belief
-        say, ranker = (belief.results / _EVEN_SAY) ** 0.5, belief.ranker and belief.ranker.draw(rng)
+        say = (belief.results / _EVEN_SAY) ** 0.5
+        ranker = belief.ranker.draw(rng) if belief.ranker else None
 
         def order(proposals: list[Proposal]) -> list[Proposal]:
             genomes, promise = [p.genome for p in proposals], np.zeros(len(proposals))

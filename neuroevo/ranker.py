@@ -21,7 +21,7 @@ _STEP, _ALL_LAYERS, _FIRST_LAYER = 0.7, 1.5, 0.4  # Prior sizes of effects, besi
 
 
 class Features:
-    """Indicators of names, and of thresholds for numbers. Layers are averaged over their network."""
+    """Indicators of names, and of thresholds for numbers. Layers are averaged per network."""
 
     def __init__(self, space: Space, schema: Schema) -> None:
         self._genes: list[tuple[int | list[int], Matrix]] = []

@@ -2,7 +2,9 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +14,47 @@ from clevercsv.encoding import get_encoding
 
 _SNIFFED_CHARACTERS = 2**15
 _MISSING = {"", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a"}
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_GROUPED = {
+    mark: re.compile(rf"\s*[+-]?[1-9]\d{{0,2}}([{group} \xa0\u202f]\d{{3}})+([{mark}]\d*)?\s*")
+    for mark, group in (".,", ",.")
+}
 
 Line = tuple[int, list[str]]
 
 
-def _is_number(cell: str) -> bool:
+def _plain(cell: str, mark: str) -> str:
+    """A number with that decimal mark, as Python writes it."""
+    if _GROUPED[mark].fullmatch(cell):
+        cell = re.sub(rf"[^\d+{mark}-]", "", cell)
+    return cell if mark == "." else cell.replace(".", "'").replace(",", ".")
+
+
+def _parses(cell: str) -> bool:
     try:
-        float(cell.replace(",", "."))
+        float(cell)
     except ValueError:
         return False
     return True
+
+
+def _is_number(cell: str) -> bool:
+    return any(_parses(_plain(cell, mark)) for mark in ".,")
+
+
+def _decimal_mark(columns: Sequence[Sequence[str]], path: Path) -> str:
+    """The mark of the first number that can be read in only one way."""
+    ambiguous = None
+    for cell in (cell for cells in columns for cell in cells if "," in cell or "." in cell):
+        marks = [mark for mark in ".," if _parses(_plain(cell, mark))]
+        if len(marks) == 1:
+            return marks[0]
+        ambiguous = cell if marks and "," in cell else ambiguous
+    if ambiguous is not None:
+        raise ValueError(
+            f"{path} has {ambiguous!r}, whose comma may mark decimals or thousands. "
+            "Save it with decimal points and no thousands separator."
+        )
+    return "."
 
 
 def _lines(path: Path) -> list[Line]:
@@ -33,7 +65,7 @@ def _lines(path: Path) -> list[Line]:
         with path.open(encoding=encoding, newline="") as file:
             reader = csv.reader(file, delimiter=dialect.delimiter or ";", skipinitialspace=True)
             return [(reader.line_num, row) for row in reader if "".join(row).strip()]
-    except (UnicodeError, csv.Error, exceptions.NoDetectionResult) as error:
+    except (UnicodeError, csv.Error, exceptions.Error, exceptions.NoDetectionResult) as error:
         raise ValueError(f"{path} is not a readable table. Save it as CSV in UTF-8.") from error
 
 
@@ -52,29 +84,15 @@ def _table_lines(lines: list[Line], path: Path) -> list[Line]:
     return lines
 
 
-def _numbers(cells: Sequence[str], lines: Sequence[Line], place: str) -> np.ndarray:
-    with_commas = [cell for cell in cells if "," in cell]
-    if with_commas and all(_THOUSANDS.fullmatch(cell.strip()) for cell in with_commas):
-        if not any("." in cell for cell in cells):
-            raise ValueError(
-                f"{place} has {with_commas[0]!r}, whose comma may mark decimals or thousands. "
-                "Save it with decimal points and no thousands separator."
-            )
-        cells = [cell.replace(",", "") for cell in cells]
-    elif with_commas:
-        cells = [(c.replace(".", "") if "," in c else c.replace(".", " ")) for c in cells]
-        cells = [cell.replace(",", ".") for cell in cells]
-    try:
-        return np.array(list(map(int, cells)), np.int64)
-    except (ValueError, OverflowError):
-        pass
-    try:
-        values = np.array(list(map(float, cells)))
-        if np.isfinite(values).all():
+def _numbers(cells: Sequence[str], mark: str, lines: Sequence[Line], place: str) -> np.ndarray:
+    unusual = mark == "," or re.search(r"[,\s]", "".join(cells))
+    plain = [_plain(cell, mark) for cell in cells] if unusual else cells
+    with suppress(ValueError, OverflowError):
+        return np.array(list(map(int, plain)), np.int64)
+    with suppress(ValueError):
+        if np.isfinite(values := np.array(list(map(float, plain)))).all():
             return values
-    except ValueError:
-        pass
-    row = next(i for i, c in enumerate(cells) if not (_is_number(c) and np.isfinite(float(c))))
+    row = next(i for i, c in enumerate(plain) if not (_parses(c) and np.isfinite(float(c))))
     if cells[row].strip().lower() in _MISSING:
         raise ValueError(
             f"{place} has a missing (NaN) value on line {lines[row][0]}. "
@@ -88,7 +106,7 @@ def _numbers(cells: Sequence[str], lines: Sequence[Line], place: str) -> np.ndar
 
 def _labels(cells: Sequence[str]) -> np.ndarray:
     """Text, unless every label is a whole number written in the usual way."""
-    labels = [cell.strip() for cell in cells]
+    labels = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
     whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in set(labels))
     return np.array(labels, np.int64 if whole else object)
 
@@ -112,14 +130,17 @@ def read_table(path: Path, target: str | int | None) -> list[tuple[str, np.ndarr
     if target is not None and target not in names:
         raise ValueError(f"{path} has no column {target!r}. Choose from {', '.join(names)}.")
     lines = lines[has_header:]
-    columns = []
-    for index, cells in enumerate(zip(*(row for _, row in lines), strict=True)):
-        name = names[index]
-        # Neither a trailing delimiter nor the unnamed index that pandas writes is data.
-        if not "".join(cells).strip() and not (has_header and name):
-            continue
-        if name or index > 0:
-            place = f"Column {name!r} of {path}"
-            values = _labels(cells) if name == target else _numbers(cells, lines, place)
-            columns.append((name, values))
-    return columns
+    cells_by_column = zip(*(row for _, row in lines), strict=True)
+    columns = [
+        (name, cells)
+        for index, (name, cells) in enumerate(zip(names, cells_by_column, strict=True))
+        # Neither the unnamed index that pandas writes nor a trailing delimiter is data.
+        if (name or index > 0) and (first[index] or any(cells))
+    ]
+    mark = _decimal_mark([cells for name, cells in columns if name != target], path)
+
+    def values(name: str, cells: Sequence[str]) -> np.ndarray:
+        place = f"Column {name!r} of {path}"
+        return _labels(cells) if name == target else _numbers(cells, mark, lines, place)
+
+    return [(name, values(name, cells)) for name, cells in columns]

@@ -92,6 +92,12 @@ def test_a_csv_as_people_save_it_reads_like_the_clean_one(tmp_path, content):
     assert data.form.classes == ("a", "b")
 
 
+@pytest.mark.parametrize("line", ["1.722;1.058,4", "1,722;1,058.4", "1 722;1\xa0058,4"])
+def test_thousands_follow_the_decimal_mark_of_the_whole_file(tmp_path, line):
+    (tmp_path / "t.csv").write_text("a;b\n" + f"{line}\n" * 30, encoding="utf-8")
+    assert open_data(tmp_path / "t.csv").rows[0].tolist() == [1722, 1058.4]
+
+
 @pytest.mark.parametrize("columns", [1, 3])
 @pytest.mark.parametrize("writer", ["numpy", "pandas", "pandas-index"])
 def test_unnamed_columns_lose_no_row_and_gain_none(tmp_path, writer, columns, rng):
@@ -109,7 +115,8 @@ def test_unnamed_columns_lose_no_row_and_gain_none(tmp_path, writer, columns, rn
         (",16,", ",,", "missing (NaN) value on line 6"),
         (",16,", ",inf,", "'inf' on line 6"),
         (",16,", ",many,", "'many' on line 6"),
-        (",16,", ',"1,600",', "decimals or thousands"),
+        (CLEAN, "a;kind\n" + "1,600;x\n" * 30, "decimals or thousands"),
+        (",16,", ",1\0,", "not a"),
         (",16,", ",16,7,", "4 cells on line 6"),
         (",16,a", ",16,", "Row 5 has the label ''"),
         ("count", "größe", "two columns called"),
