@@ -19,6 +19,7 @@ SCALINGS = ("quantile", "minmax")
 _KNOTS = 513
 _LIMIT = 3.0  # Quantile-scaled values lie within ±_LIMIT.
 _RANK_SHARE = 0.8
+_NORMAL_CDF = np.array([NormalDist().cdf(z) for z in np.linspace(-_LIMIT, _LIMIT, _KNOTS)])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,15 +58,14 @@ class Encoder:
     def encode(self, rows: Rows, rng: np.random.Generator) -> Floats:
         """A value that owns an interval is spread over it at random."""
         grid = np.linspace(*self.interval, self.knots.shape[1])
-        normal_share = np.array([NormalDist().cdf(point) for point in grid])
         encoded = np.empty(rows.shape[::-1], np.float32)
         for column, knots, out in zip(rows.T, self.knots, encoded, strict=True):
             out[:] = np.interp(column, knots, grid)
-            first, last = knots.searchsorted(column), knots.searchsorted(column, "right") - 1
-            tied = last > first
             if self.scaling == "quantile":
-                shares = rng.uniform(normal_share[first[tied]], normal_share[last[tied]])
-                out[tied] = np.interp(shares, normal_share, grid)
+                first, last = knots.searchsorted(column), knots.searchsorted(column, "right") - 1
+                tied = last > first
+                shares = rng.uniform(_NORMAL_CDF[first[tied]], _NORMAL_CDF[last[tied]])
+                out[tied] = np.interp(shares, _NORMAL_CDF, grid)
         return encoded.T
 
     def decode(self, encoded: Floats) -> Rows:
@@ -83,10 +83,8 @@ def _quantile_knots(column: NDArray[np.float64]) -> NDArray[np.float64]:
     values = np.sort(column)
     if values[0] == values[-1]:
         return np.full(_KNOTS, values[0])
-    scores = np.linspace(-_LIMIT, _LIMIT, _KNOTS)
-    shares = np.array([NormalDist().cdf(score) for score in scores])
     ranks = np.linspace(0, 1, _KNOTS)
-    picks = ((shares - shares[0]) / (shares[-1] - shares[0]) * (len(values) - 1)).round()
+    picks = ((_NORMAL_CDF - _NORMAL_CDF[0]) / np.ptp(_NORMAL_CDF) * (len(values) - 1)).round()
     quantiles = values[picks.astype(np.intp)]
     linear = (quantiles - values[0]) / (values[-1] - values[0])
     return np.interp(ranks, _RANK_SHARE * ranks + (1 - _RANK_SHARE) * linear, quantiles)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,16 @@ class Layer:
     def __post_init__(self) -> None:
         _check_genes(self)
 
+    @staticmethod
+    def from_dict(values: Any, role: str) -> Layer:
+        try:
+            return _shared_layer(**values)
+        except TypeError:
+            return Layer(**_arguments(Layer, values, f"A layer of the {role}"))
+
+
+_shared_layer = lru_cache(2**14, typed=True)(Layer)  # A long log repeats a few thousand layers.
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Network:
@@ -118,8 +128,7 @@ class Network:
         arguments = _arguments(cls, values, f"The {role}")
         if not isinstance(arguments["layers"], list | tuple):
             raise ValueError(f"The {role}'s layers must be a list.")
-        place = f"A layer of the {role}"
-        layers: Any = [Layer(**_arguments(Layer, layer, place)) for layer in arguments["layers"]]
+        layers: Any = [Layer.from_dict(layer, role) for layer in arguments["layers"]]
         return cls(**{**arguments, "layers": layers})
 
 

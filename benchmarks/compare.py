@@ -23,10 +23,10 @@ from benchmarks.common import (
     stored,
     table,
 )
-from benchmarks.corpus import read_corpus
+from benchmarks.corpus import read_corpus, teaching
 from neuroevo import Space
 from neuroevo.learning import fit_prior
-from neuroevo.prior import Prior, choose_prior
+from neuroevo.prior import Prior, choose_prior, kind_of
 from neuroevo.strategies import Random
 
 TRIALS = 200
@@ -34,12 +34,12 @@ SHARES = (0.1, 0.25, 1.0)
 ARMS = ("TPE", "unguided", "default", "no ranker", "replay", "prior none", "worst prior", "random")
 
 
-def _past_winners(seed: int) -> list[Genome]:
-    """Every corpus run's winner, latest round first, then the runners-up likewise."""
+def _past_winners(runs: dict, seed: int) -> list[Genome]:
+    """The winners of the prior's runs, latest round first, then the runners-up likewise."""
     rng = np.random.default_rng(seed)
     entries = [
         (place, -int(name.rpartition("/")[2]), rng.random(), genome)
-        for name, history in read_corpus().items()
+        for name, history in runs.items()
         for genome, place in history
         if place < 5
     ]
@@ -47,18 +47,22 @@ def _past_winners(seed: int) -> list[Genome]:
 
 
 def _trials(problem: Problem, arm: str, pruner: str):
-    space = problem.space
+    space, runs = problem.space, teaching(read_corpus(), kind_of(problem.dataset))
     if arm == "TPE":
         return rivals.tpe(problem, pruner)
     if arm == "worst prior":
-        upside_down = [[(g, -place) for g, place in run] for run in read_corpus().values()]
+        upside_down = [[(g, -place) for g, place in run] for run in runs.values()]
         search = problem.search(prior=Prior(fit_prior(space, upside_down), space))
     elif arm == "replay":
-        search = problem.search(rivals.replaying(_past_winners(problem.seed)), guided=False)
+        search = problem.search(rivals.replaying(_past_winners(runs, problem.seed)), guided=False)
     elif arm == "random":
         search = problem.search(Random, guided=False)
     else:
-        prior = choose_prior("builtin", space) if arm in ("default", "no ranker") else None
+        prior = (
+            choose_prior("builtin", space, problem.dataset)
+            if arm in ("default", "no ranker")
+            else None
+        )
         search = problem.search(prior=prior, guided=arm != "unguided", ranker=arm != "no ranker")
     return ((seconds, result.genome, result.loss) for seconds, result in search)
 

@@ -1,6 +1,7 @@
-"""Rebuild the corpus and the shipped prior. Running it again resumes.
+"""Rebuild the corpus and the shipped priors. Running it again resumes.
 
-Each round searches every problem once, guided by what the earlier rounds have taught.
+Each round searches every problem once, guided by the earlier rounds on its kind of data. The first
+round is blind and only teaches the second: the shipped priors are learnt from the later ones.
 """
 
 import argparse
@@ -15,24 +16,38 @@ from sklearn import datasets
 
 import neuroevo
 from autogan import Genome, Layer, Network
+from metamodel import Metamodel
 from neuroevo.data import Dataset, open_data
 from neuroevo.data.mixtures import Mixture, grid, ring
 from neuroevo.data.sources import mixture_data
 from neuroevo.learning import History, fit_prior, history
+from neuroevo.prior import kind_of
+from neuroevo.store import Store
 
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
-PRIOR = ROOT / "neuroevo" / "priors" / "mlp.json"
+PRIORS = ROOT / "neuroevo" / "priors"
+KINDS = ("points", "tables")
 
-# A plain GAN that leaves the plateau of many-mode mixtures, which a short blind search rarely does.
-# The second round starts from it.
-START = Genome(
+# Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of
+# mixtures with many modes, and the second suits skewed tables.
+_RECTIFIED = Genome(
     latent="mixed",
     annealing=0.5,
     instance_noise=0.3,
     generator=Network(learning_rate=1e-3, layers=(Layer(size=48),) * 3),
     discriminator=Network(updates=2, learning_rate=4e-3, layers=(Layer(size=48),) * 3),
 )
+_CRITIC = Genome(
+    loss="wasserstein",
+    latent_size=32,
+    batch_size=64,
+    generator=Network(
+        learning_rate=2e-3, beta1=0.0, layers=(Layer(size=80, activation="tanh"),) * 2
+    ),
+    discriminator=Network(updates=3, learning_rate=5e-3, beta1=0.0, layers=(Layer(size=48),) * 2),
+)
+STARTS = {("points", 1): _RECTIFIED, ("tables", 1): _RECTIFIED, ("tables", 2): _CRITIC}
 
 
 def rotated(mixture: Mixture, angle: float) -> Mixture:
@@ -66,6 +81,9 @@ def problems() -> list[Dataset]:
             None,
         ),
     }
+    clusters = datasets.make_blobs(1500, 24, centers=6, center_box=(-2, 2), random_state=0)[0]
+    mixing = rng.standard_normal((24, 40)) * (rng.random((24, 40)) < 0.15)
+    arrays["sparse"] = (np.expm1((clusters @ mixing / 2).clip(0)).round(), None)
     return [
         *(open_data(name) for name in ("F1:10", "F3:10", "F4:6", "F7:30", "digits")),
         *(mixture_data(name, mixture) for name, mixture in mixtures.items()),
@@ -74,7 +92,7 @@ def problems() -> list[Dataset]:
 
 
 def read_corpus() -> dict[str, History]:
-    """Each run's genomes with their places, by `problem/round`."""
+    """Each run's genomes with their places, by `kind/problem/round`."""
     runs: dict[str, History] = {}
     for line in map(json.loads, lzma.decompress(CORPUS.read_bytes()).splitlines()):
         place = np.inf if line["place"] is None else line["place"]
@@ -93,32 +111,44 @@ def write_corpus(runs: dict[str, History]) -> None:
     CORPUS.write_bytes(lzma.compress("\n".join(lines).encode()))
 
 
-def search_all(folder: Path, rounds: int, evaluations: int) -> dict[str, History]:
-    space, histories, seconds = neuroevo.Space.load("mlp"), {}, 0.0
-    for number in range(rounds):
-        stored = folder / f"prior-{number}.json"
-        if histories and not stored.exists():
-            fit_prior(space, list(histories.values())).save(stored)
-        prior = stored if histories else None
+def teaching(runs: dict[str, History], kind: str) -> dict[str, History]:
+    """The runs that a kind's prior is learnt from."""
+    own = {name: run for name, run in runs.items() if name.startswith(kind)}
+    return {name: run for name, run in own.items() if not name.endswith("/0")} or own
 
-        def search(item, number=number, prior=prior):
+
+def prior_for(runs: dict[str, History], kind: str) -> Metamodel | None:
+    histories = list(teaching(runs, kind).values())
+    return fit_prior(neuroevo.Space.load("mlp"), histories) if histories else None
+
+
+def search_all(folder: Path, rounds: int, evaluations: int) -> dict[str, History]:
+    histories, seconds = {}, 0.0
+    for number in range(rounds):
+        priors = {kind: prior_for(histories, kind) for kind in KINDS}
+
+        def search(item, number=number, priors=priors):
             index, data = item
-            name = f"{data.name.replace(':', '-')}/{number}"
-            options = {
-                "evaluations": evaluations,
-                "finalists": False,
-                "workers": 1,
-                "verbose": False,
-                "start": START if number == 1 else None,
-            }
-            seed = 100 * number + index
-            return name, neuroevo.search(data, out=folder / name, prior=prior, seed=seed, **options)
+            kind, name = kind_of(data), f"{data.name.replace(':', '-')}/{number}"
+            if not (Store(folder / name).exists and neuroevo.load(folder / name).figures):
+                neuroevo.search(
+                    data,
+                    out=folder / name,
+                    prior=priors[kind],
+                    start=STARTS.get((kind, number)),
+                    seed=100 * number + index,
+                    evaluations=evaluations,
+                    finalists=False,
+                    workers=1,
+                    verbose=False,
+                )
+            return f"{kind}/{name}", neuroevo.load(folder / name)
 
         with ThreadPoolExecutor(loky.cpu_count()) as pool:
             for name, run in pool.map(search, enumerate(problems())):
                 histories[name] = history(run)
                 seconds += sum(line.seconds for line in run.log)
-                print(f"{name:16} {run.best.score:.3f}  {seconds:.0f} CPU s so far", flush=True)
+                print(f"{name:24} {run.best.score:.3f}  {seconds:.0f} CPU s so far", flush=True)
     return histories
 
 
@@ -131,7 +161,8 @@ def main() -> None:
     args = parser.parse_args()
     if not args.refit:
         write_corpus(search_all(args.folder, args.rounds, args.evaluations))
-    fit_prior(neuroevo.Space.load("mlp"), list(read_corpus().values())).save(PRIOR)
+    for kind in KINDS:
+        prior_for(read_corpus(), kind).save(PRIORS / f"{kind}.json")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from autogan import Genome, Layer, Network
 from autogan.files import StrPath
 from autogan.model import check_whole
@@ -36,6 +38,10 @@ def _label(source: Any) -> str:
     return (
         str(source) if isinstance(source, str | PathLike) else getattr(source, "__name__", "yours")
     )
+
+
+def _plain(number: Any) -> Any:
+    return number.item() if isinstance(number, np.generic) else number
 
 
 def search(
@@ -77,7 +83,7 @@ def search(
         check_whole("evaluations", evaluations, 1)
     check_whole("window", window, 1)
     chosen = Space.load(space)
-    overrides: dict[str, Any] = {"population": population, "selection": selection}
+    overrides: dict[str, Any] = {"population": _plain(population), "selection": selection}
     settings = replace(chosen.settings, **{k: v for k, v in overrides.items() if v is not None})
     chosen = replace(chosen, settings=settings)
     if not any(domain.varies for domain in chosen.domains.values()):
@@ -87,9 +93,9 @@ def search(
         chosen.check(first)
     if unguided and prior not in ("auto", "none", None):
         raise ValueError("An unguided search uses no prior. Leave out one of the two.")
-    guiding = None if unguided else choose_prior(prior, chosen)
 
     dataset = open_data(data, y, target)
+    guiding = None if unguided else choose_prior(prior, chosen, dataset)
     if evaluations is None and time is None:
         evaluations = 300 if dataset.rows.shape[1] <= 200 else 100
     budget = Budget(evaluations or math.inf, seconds, began, finalists)
@@ -106,7 +112,7 @@ def search(
         guided=not unguided,
         prior=guiding,
         window=window,
-    ).with_fixed_length(iterations)
+    ).with_fixed_length(_plain(iterations))
     guidance = "unguided" if unguided else f"prior {guiding or 'none'}"
     description = (
         f"strategy {_label(strategy)}, space {_label(space)}, oracle {_label(oracle)}, "
@@ -142,4 +148,4 @@ def train(
     first, schedule = read_genome(genome, chosen), chosen.settings.schedule.times(finals.LONGER)
     plan = Plan(open_data(data, y, target), chosen, oracle, seed, schedule, [], first)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
-    return execute(plan.with_fixed_length(iterations), budget, out, 1, device, description)
+    return execute(plan.with_fixed_length(_plain(iterations)), budget, out, 1, device, description)

@@ -53,7 +53,7 @@ def assess(
         "gaussian": _by_class(split.train, gaussian),
         "real": _by_class(split.train, real),
     }
-    igd = IGD(dataset.reference(split.test)) if dataset.objectives else None
+    igd = IGD(dataset.reference(split.test, split.train)) if dataset.objectives else None
 
     def measure(samples: Rows) -> dict[str, float]:
         figures = {"score": float(oracle(samples, oracle.labels))}

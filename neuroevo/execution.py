@@ -3,11 +3,13 @@
 import re
 import sys
 from concurrent.futures import BrokenExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import metamodel
 from autogan import Genome, Model, Task
 from autogan.engines import check_device, open_engine
 from autogan.files import StrPath
@@ -20,6 +22,7 @@ from neuroevo.data import Dataset, Split
 from neuroevo.jobs import Evaluation, Job, best_of
 from neuroevo.loop import Loop
 from neuroevo.plan import OracleSource, Plan, differences
+from neuroevo.prior import Prior
 from neuroevo.progress import Progress
 from neuroevo.run import Run
 from neuroevo.sequence import DATA, TEST, stream, stream_seed
@@ -31,7 +34,7 @@ def prepare(dataset: Dataset, scaling: str, oracle: OracleSource, seed: int) -> 
     """Split and encode the data, and build the oracle on the validation part."""
     check_whole("The seed", seed, 0)
     split = dataset.split(stream(seed, DATA))
-    judge = make_oracle(oracle, dataset.reference(split.validation))
+    judge = make_oracle(oracle, dataset.reference(split.validation, split.train))
     encoder = dataset.encoder(split.train, scaling)
     return split, Task.of(*split.train, encoder, judge, stream_seed(seed, DATA, 1))
 
@@ -43,17 +46,22 @@ def _default_folder(plan: Plan) -> Path:
     return Path("runs", re.sub(r"[^\w.-]", "-", name) + ("" if plan.strategy else "-train"))
 
 
-def _open(store: Store, plan: Plan) -> None:
-    settings = plan.settings()
+def _open(store: Store, plan: Plan) -> Plan:
+    """Start the run or check that it is this one. A shipped prior may have changed since."""
+    settings, prior, source = plan.settings(), plan.prior, plan.dataset.path
     if not store.exists:
-        store.create({"settings": settings, "data": plan.dataset.name})
+        store.create({"settings": settings, "source": source and str(source.resolve())})
     elif changes := list(differences(store.note("settings"), settings)):
+        kept = f" (its prior is kept in {store.prior_path})" if store.prior_path.exists() else ""
         raise ValueError(
-            f"{store.folder} holds another run: {'; '.join(changes[:3])}. "
-            "Repeat its settings to go on with it, or choose another folder with --out."
+            f"{store.folder} holds another run: {'; '.join(changes[:3])}. Choose another folder "
+            f"with --out, or repeat that run's settings{kept if 'prior' in changes[0] else ''}."
         )
-    if plan.prior is not None and not store.prior_path.exists():
-        plan.prior.model.save(store.prior_path)
+    if prior is not None and not store.prior_path.exists():
+        prior.model.save(store.prior_path)
+    elif prior is not None and prior.is_builtin:
+        return replace(plan, prior=Prior(metamodel.load(store.prior_path), plan.space))
+    return plan
 
 
 def _compile(task: Task, genome: Genome) -> None:
@@ -78,7 +86,6 @@ def execute(
     workers = min(workers, plan.window)
     dataset, store = plan.dataset, Store(_default_folder(plan) if out is None else out)
     split, task = prepare(dataset, plan.space.settings.scaling, plan.oracle, plan.seed)
-    sequence = plan.sequence()
 
     def deliver(best: Evaluation) -> None:
         weights = store.state(best).snapshot
@@ -88,7 +95,7 @@ def execute(
 
     # The guide's matrices are small, and idle BLAS threads would spin on the workers' cores.
     with store.claim(), threadpool_limits(1, "blas"):
-        _open(store, plan)
+        sequence = _open(store, plan).sequence()
         if description is not None:
             classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
             rows = " + ".join(str(len(part.rows)) for part in split)
@@ -109,7 +116,8 @@ def execute(
                 loop.search(
                     sequence, lambda: finals.expected_seconds(jobs(), loop.results, workers)
                 )
-                loop.finish(jobs())
+                if budget.finalists:
+                    loop.finish(jobs())
             finished = True
         except BrokenExecutor as error:
             raise OSError(
@@ -121,7 +129,7 @@ def execute(
         run = Run(store.folder)
         if best_of(run.log) is None:
             raise _nothing_found(run)
-        tester = make_oracle(plan.oracle, dataset.reference(split.test))
+        tester = make_oracle(plan.oracle, dataset.reference(split.test, split.train))
         store.set_note(
             "figures", assess(run.model, dataset, split, tester, stream(plan.seed, TEST))
         )
@@ -129,8 +137,6 @@ def execute(
 
 
 def _nothing_found(run: Run) -> ValueError:
-    if not run.log:
-        return ValueError("No candidate finished in time. Allow more time.")
-    if run.log[0].error:
+    if run.log and run.log[0].error:
         return ValueError(f"No candidate was scored; the first failed with {run.log[0].error}")
     return ValueError("Every training diverged. Lower the learning rates, or try more candidates.")

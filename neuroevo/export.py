@@ -120,6 +120,10 @@ def sample(
     path = Path(out)
     if path.suffix.lower() not in _WRITERS:
         raise ValueError(f"Cannot write {path}. End its name in {', '.join(_WRITERS)}.")
+    if path.is_dir() or path.resolve() == load(run).source:
+        raise ValueError(
+            f"{path} is {'a folder' if path.is_dir() else 'the real data'}. Choose another name."
+        )
     model = load(run).model
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:

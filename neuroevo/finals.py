@@ -1,9 +1,8 @@
 """Finalists: the best genomes, trained longer on fresh seeds, since a best score is lucky."""
 
-import heapq
 from collections.abc import Sequence
 
-from autogan import Schedule
+from autogan import Genome, Schedule
 from autogan.genome import ROLES
 from neuroevo.jobs import Evaluation, Job, Proposal
 from neuroevo.sequence import CONTINUE, RETRAIN, network_ids, stream_seed
@@ -16,8 +15,11 @@ _EVALUATIONS_EACH = 40
 def leaders(results: Sequence[Evaluation]) -> list[Evaluation]:
     """The best few, with no genome twice."""
     scored = (evaluation for evaluation in results if evaluation.score is not None)
-    distinct = {e.genome: e for e in reversed(heapq.nsmallest(4 * MOST, scored, lambda e: e.loss))}
-    return sorted(distinct.values(), key=lambda e: (e.loss, e.id))[:MOST]
+    distinct: dict[Genome, Evaluation] = {}
+    for evaluation in sorted(scored, key=lambda e: (e.loss, e.id)):
+        if len(distinct) < MOST:
+            distinct.setdefault(evaluation.genome, evaluation)
+    return list(distinct.values())
 
 
 def finalist_jobs(

@@ -18,7 +18,7 @@ from neuroevo.strategies import Strategy, Turn
 
 UNGUIDED_SHARE = 0.1
 CANDIDATES = 24
-SEEDS = 4  # Samples of the prior per fresh genome. More would all resemble its one favourite.
+SEEDS = 8  # Samples of the prior per fresh genome. More would all resemble its one favourite.
 REFINEMENTS = 2
 
 _FIRST_FIT, _REFIT_GROWTH = 8, 1.1

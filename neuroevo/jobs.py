@@ -92,6 +92,10 @@ class Evaluation:
 
 
 def best_of(evaluations: Iterable[Evaluation]) -> Evaluation | None:
-    """The best that has a score. On a tie a finalist wins, and then the earliest."""
+    """The best that has a score. A tie goes to a finalist, and never depends on the order."""
     scored = (evaluation for evaluation in evaluations if evaluation.score is not None)
-    return min(scored, key=lambda e: (e.loss, e.phase != "final", e.id), default=None)
+    return min(
+        scored,
+        key=lambda e: (e.loss, 0, e.seed) if e.phase == "final" else (e.loss, 1, e.id),
+        default=None,
+    )

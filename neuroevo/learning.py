@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
+import metamodel
 from autogan import Genome
 from autogan.files import StrPath
 from metamodel import Metamodel
@@ -14,6 +15,7 @@ from neuroevo.racing import standings
 from neuroevo.records import Codec
 from neuroevo.run import Run, load
 from neuroevo.space import Space
+from neuroevo.store import Store
 
 History = list[tuple[Genome, float]]  # A search's genomes, each with its place in that search.
 
@@ -26,6 +28,8 @@ def learn(
 ) -> Metamodel:
     """A metamodel of searches in one space, for `search(prior=...)`. It is saved to any `out`."""
     check_structure(structure)
+    if out is not None:
+        _check_replaceable(Path(out))
     sources = [runs] if isinstance(runs, Run | str | PathLike) else runs
     opened = list({run.path.resolve(): run for run in map(load, sources)}.values())
     if not opened:
@@ -44,6 +48,18 @@ def learn(
         Path(out).parent.mkdir(parents=True, exist_ok=True)
         model.save(out)
     return model
+
+
+def _check_replaceable(path: Path) -> None:
+    """Only an earlier metamodel is overwritten, and never the one that a run keeps."""
+    store = Store(path.parent)
+    if store.exists and path == store.prior_path:
+        raise ValueError(f"{path} belongs to that run. Choose another name.")
+    if path.exists() and path.stat().st_size:
+        try:
+            metamodel.load(path)
+        except ValueError:
+            raise ValueError(f"{path} exists and is no metamodel. Choose another name.") from None
 
 
 def history(run: Run) -> History:

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, as_completed, wait
+from dataclasses import replace
 
-from autogan import Schedule
+from autogan import Checkpoint, Schedule
 from neuroevo import finals
 from neuroevo.budget import Budget
 from neuroevo.jobs import Evaluation, Job, best_of
@@ -32,9 +33,13 @@ class Loop:
         self._store, self._budget, self._pool, self._workers = store, budget, pool, workers
         self._progress, self._deliver = progress, deliver
         self._ahead = store.results()  # Finished before a job with a lower id.
+        if self._ahead and all(evaluation.error for evaluation in self._ahead.values()):
+            store.clear()  # The cause was not the genomes, and may have been mended since.
+            self._ahead = {}
         self._unfinished: dict[int, Job] = {}
         self._leaders: list[Evaluation] = []
-        self._best = best_of(store.finalists())
+        self._finalists = {finalist.seed: finalist for finalist in store.finalists()}
+        self._best: Evaluation | None = None
         self.results: list[Evaluation] = []
         self._advance()
 
@@ -49,23 +54,38 @@ class Loop:
         while len(self.results) in self._ahead:
             self.results.append(self._ahead.pop(len(self.results)))
         self._leaders = finals.leaders(self._leaders + self.results[first:])
-        self._consider(self._leaders[:1])
+        self._choose()
 
-    def _consider(self, evaluations: list[Evaluation]) -> None:
-        best = best_of([self._best, *evaluations] if self._best else evaluations)
+    def _choose(self) -> None:
+        best = best_of([*self._leaders[:1], *self._finalists.values()])
         if best is not None and best is not self._best:
             self._best = best
             self._deliver(best)
         self._progress.update(len(self.results), self._best)
 
-    def _record(self, outcome: Outcome, sequence: JobSequence) -> None:
-        evaluation, checkpoint = outcome
+    def _add_finalist(self, evaluation: Evaluation, checkpoint: Checkpoint | None) -> None:
+        """Of two trainings from one seed, the longer includes the shorter."""
+        earlier = self._finalists.get(evaluation.seed)
+        if earlier is None or evaluation.iterations >= earlier.iterations:
+            self._store.add(evaluation, checkpoint)
+            self._finalists[evaluation.seed] = evaluation
+            self._choose()
+
+    def _drop_finalists(self, seeds: Iterable[int]) -> None:
+        self._store.drop_finalists([self._finalists.pop(seed) for seed in seeds])
+        self._choose()
+
+    def _record(
+        self, evaluation: Evaluation, checkpoint: Checkpoint | None, sequence: JobSequence
+    ) -> None:
         in_play = sequence.strategy.in_play
         may_lead = not self._leaders or evaluation.loss < self._leaders[0].loss
         self._store.add(evaluation, checkpoint if may_lead or in_play is not None else None)
         self._ahead[evaluation.id] = evaluation
         del self._unfinished[evaluation.id]
         self._advance()
+        if evaluation.seed in self._finalists:
+            self._drop_finalists([evaluation.seed])
 
         keep = {*self._ahead, *(leader.id for leader in self._leaders[:1])}
         if in_play is not None:
@@ -96,9 +116,12 @@ class Loop:
                 return
             done, running = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
             for future in done:
-                # A result that the clock cut short would differ from run to run.
-                if future.result()[0].stop_reason != "time":
-                    self._record(future.result(), sequence)
+                evaluation, checkpoint = future.result()
+                if evaluation.stop_reason != "time":
+                    self._record(evaluation, checkpoint, sequence)
+                elif self._best is None or evaluation.loss < self._best.loss:
+                    # Cut by the clock, it has no place in the sequence, but is the best model.
+                    self._add_finalist(replace(evaluation, phase="final"), checkpoint)
             self._progress.update(len(self.results), self._best)
 
     def finalist_jobs(self, schedule: Schedule, seed: int) -> list[Job]:
@@ -106,7 +129,7 @@ class Loop:
 
     def finish(self, jobs: list[Job]) -> None:
         """Train the finalists, and forget those of a shorter search."""
-        stored = {finalist.seed: finalist for finalist in self._store.finalists()}
+        stored = self._finalists
         due = [j for j in jobs if j.seed not in stored or stored[j.seed].stop_reason == "time"]
         waves, now = math.ceil(len(due) / self._workers), time.time()
         futures = [
@@ -115,17 +138,11 @@ class Loop:
         ]
         self._progress.finalists(0, len(due))
         for done, future in enumerate(as_completed(futures), 1):
-            evaluation, checkpoint = future.result()
-            earlier = stored.get(evaluation.seed)
-            if earlier is None or evaluation.iterations >= earlier.iterations:
-                stored[evaluation.seed] = evaluation
-                self._store.add(evaluation, checkpoint)
+            self._add_finalist(*future.result())
             self._progress.finalists(done, len(due))
 
         # Under a clock the log is not reproducible anyway, and a better model must not be lost.
         keep = {job.seed for job in jobs}
         if math.isfinite(self._budget.seconds) and (best := best_of(stored.values())):
             keep.add(best.seed)
-        self._store.drop_finalists([stored[seed] for seed in stored.keys() - keep])
-        self._best = None
-        self._consider(self._leaders[:1] + self._store.finalists())
+        self._drop_finalists(stored.keys() - keep)

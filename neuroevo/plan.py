@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +9,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import metamodel
 from autogan import Genome, Oracle, Reference, Schedule
 from autogan.files import StrPath
 from neuroevo.data import Dataset
@@ -76,7 +74,6 @@ class Plan:
 
     def settings(self) -> dict[str, Any]:
         """What a run stores, and must match to be resumed."""
-        prior = self.prior and metamodel.files.dumps(self.prior.model).encode()
         schedule = self.schedule
         settings = {
             "data": self.dataset.fingerprint,
@@ -89,7 +86,7 @@ class Plan:
             "start": self.first and self.first.to_dict(),
             "mutations": self.mutations and {_name(m): w for m, w in self.mutations.items()},
             "guided": self.guided,
-            "prior": prior and hashlib.sha256(prior).hexdigest(),
+            "prior": self.prior and self.prior.identity,
             "window": int(self.window),
         }
         return dict(json.loads(json.dumps(settings, default=lambda number: number.item())))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from importlib import resources
 from os import PathLike
@@ -12,14 +13,19 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import metamodel
-from autogan import Genome
+from autogan import Genome, Reference
+from autogan.oracles.base import SAMPLES
+from autogan.oracles.distances import within
+from autogan.oracles.scaling import Scaling
 from metamodel import Metamodel
+from neuroevo.data import Dataset
 from neuroevo.records import Codec
 from neuroevo.space import Space
 
 PriorSource = Metamodel | str | PathLike[str] | None
 
-BUILTIN = resources.files("neuroevo") / "priors" / "mlp.json"
+BUILTIN = resources.files("neuroevo") / "priors"
+_THIN = 0.06  # A row's distance to its nearest neighbour, as a share of that to any row.
 
 
 class Prior:
@@ -41,6 +47,17 @@ class Prior:
         ]
         self.is_blind = len(self.ignored) == len(varied)
 
+    @property
+    def is_builtin(self) -> bool:
+        return self._name.startswith("builtin for ")
+
+    @property
+    def identity(self) -> str:
+        """What a run's settings record. The run keeps its own copy of a shipped prior."""
+        if self.is_builtin:
+            return "builtin"
+        return hashlib.sha256(metamodel.files.dumps(self.model).encode()).hexdigest()
+
     def __str__(self) -> str:
         return self._name + (f" (silent on {', '.join(self.ignored)})" if self.ignored else "")
 
@@ -54,7 +71,17 @@ class Prior:
         return self.model.score(self._codec.encode(genomes, rng))
 
 
-def choose_prior(source: PriorSource, space: Space) -> Prior | None:
+def kind_of(dataset: Dataset) -> str:
+    """`points` if the rows lie in tight clusters or on a thin curve or sheet, and else `tables`.
+
+    The two call for different GANs, so each has a shipped prior of its own.
+    """
+    rows = dataset.rows[:: -(-len(dataset.rows) // SAMPLES)]
+    spread, nearest = within(Scaling(Reference(rows), standardise=True)(rows, None))
+    return "points" if nearest.mean() < _THIN * spread else "tables"
+
+
+def choose_prior(source: PriorSource, space: Space, dataset: Dataset) -> Prior | None:
     """A metamodel, its file, `builtin`, `none`, or `auto` for what the space's settings name."""
     name = space.settings.prior if source == "auto" else source
     if name is None or name == "none":
@@ -62,8 +89,10 @@ def choose_prior(source: PriorSource, space: Space) -> Prior | None:
     if isinstance(name, Metamodel):
         prior = Prior(name, space)
     elif name == "builtin":
-        prior = Prior(metamodel.files.loads(BUILTIN.read_bytes()), space, "builtin")
-    elif Path(name).is_file():
+        kind = kind_of(dataset)
+        model = metamodel.files.loads((BUILTIN / f"{kind}.json").read_bytes())
+        prior = Prior(model, space, f"builtin for {kind}")
+    elif isinstance(name, str | PathLike) and Path(name).is_file():
         prior = Prior(metamodel.load(name), space, str(name))
     else:
         raise ValueError(f"Unknown prior '{name}'. Use builtin, none or a file made by learn.")

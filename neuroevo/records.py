@@ -10,9 +10,21 @@ from autogan import Genome
 from autogan.genome import ROLES
 from metamodel import Role, Schema
 from metamodel.schema import ABSENT, Codes
+from neuroevo.domains import Domain
 from neuroevo.space import DEPTHS, GAN_GENES, LAYER_GENES, NETWORK_GENES, Gene, Space, build_genome
 
 _UNKNOWN = -2
+
+
+class _States(dict[Any, int]):
+    """The state of each value of a gene, worked out once."""
+
+    def __init__(self, domain: Domain) -> None:
+        self._domain = domain
+
+    def __missing__(self, value: Any) -> int:
+        state = self._domain.state_of(value)
+        return self.setdefault(value, _UNKNOWN if state is None else state)
 
 
 class Codec:
@@ -26,11 +38,8 @@ class Codec:
             return {gene.name: space.domains[gene].states for gene in free(genes)}
 
         def reader(genes: list[Gene]) -> Callable[[Any], list[int]]:
-            pairs = [(gene.name, space.domains[gene].state_of) for gene in free(genes)]
-            return lambda part: [
-                _UNKNOWN if (state := state_of(getattr(part, name))) is None else state
-                for name, state_of in pairs
-            ]
+            tables = [(gene.name, _States(space.domains[gene])) for gene in free(genes)]
+            return lambda part: [states[getattr(part, name)] for name, states in tables]
 
         def network_reader(role: str) -> Callable[[Any], list[int]]:
             depths, width = space.domains[DEPTHS[role]], len(free(LAYER_GENES[role]))

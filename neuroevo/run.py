@@ -29,6 +29,12 @@ class Run:
         return f"Run({str(self.path)!r})"
 
     @cached_property
+    def source(self) -> Path | None:
+        """The file that the data came from, if it did."""
+        source = self._store.note("source")
+        return source and Path(source)
+
+    @cached_property
     def space(self) -> Space:
         return Space.load(self.settings["space"])
 

@@ -42,7 +42,7 @@ class Store:
         self.folder = Path(folder)
         self.log_path = self.folder / "log.sqlite"
         self.model_path = self.folder / "model.safetensors"
-        self.prior_path = self.folder / "prior.json"
+        self.prior_path = self.folder / "starting-prior.json"
         self._states = self.folder / "states"
 
     @property
@@ -126,6 +126,10 @@ class Store:
         with self._transaction() as db:
             db.execute(f"REPLACE INTO {_table(evaluation)} VALUES (?, ?)", row)
 
+    def clear(self) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM search")
+
     def drop_finalists(self, finalists: Collection[Evaluation]) -> None:
         with self._transaction() as db:
             db.executemany("DELETE FROM final WHERE seed = ?", [(e.seed,) for e in finalists])
@@ -136,7 +140,9 @@ class Store:
         return self._states / f"{_table(evaluation)}-{_key(evaluation)}.safetensors"
 
     def state(self, evaluation: Evaluation) -> Checkpoint:
-        return Checkpoint.load(self._state_path(evaluation))
+        if not (path := self._state_path(evaluation)).exists():
+            raise ValueError(f"The run lacks {path}. Restore it, or search in another folder.")
+        return Checkpoint.load(path)
 
     def keep_states(self, ids: Collection[int]) -> None:
         """Delete the search's states, but for those ids."""

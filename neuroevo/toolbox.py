@@ -34,9 +34,9 @@ def deap_toolbox(
     An individual has a `genome`. Its fitness is the oracle's loss and the cost of an iteration,
     both minimised. `population` samples the prior, if there is one. Nothing is logged.
     """
-    chosen = Space.load(space)
-    seeding = choose_prior(prior, chosen)
-    _, task = prepare(open_data(data, y), chosen.settings.scaling, oracle, seed)
+    chosen, dataset = Space.load(space), open_data(data, y)
+    seeding = choose_prior(prior, chosen, dataset)
+    _, task = prepare(dataset, chosen.settings.scaling, oracle, seed)
     rng = stream(seed, ASK)
 
     def population(n: int) -> list[Individual]:

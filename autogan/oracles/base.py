@@ -15,11 +15,15 @@ SAMPLES = 1000
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Reference:
-    """Real rows in the data's own units. `objectives` maps rows of a Pareto set to its front."""
+    """Held-out rows in the data's own units. `objectives` maps a Pareto set to its front.
+
+    `training` rows set the columns' scales, since a rare value may be absent from `rows`.
+    """
 
     rows: Rows
     labels: Labels | None = None
     objectives: Callable[[Rows], Rows] | None = None
+    training: Rows | None = None
 
 
 class Oracle(ABC):

@@ -1,7 +1,5 @@
 """Maximum mean discrepancy, as in Garciarena et al. (2021)."""
 
-import numpy as np
-
 from autogan.batches import Labels
 from autogan.encoding import Rows
 from autogan.oracles.base import SAMPLES, Oracle, Reference
@@ -23,7 +21,7 @@ class MMD(Oracle):
         rows = reference.rows
         labels = None if reference.labels is None else reference.labels[:SAMPLES]
         super().__init__(Reference(rows, labels))
-        self._scale = Scaling(reference, rows.min(0), np.ptp(rows, axis=0))
+        self._scale = Scaling(reference, standardise=False)
         self._real = self._scale(rows[:SAMPLES], labels)
         self._real_term = mean_gaussian_kernel(self._real, self._real, VARIANCES)
 

@@ -33,7 +33,7 @@ class Neighbours(Oracle):
         labels = None if reference.labels is None else reference.labels[: self._size]
         groups = min(SAMPLES // self._size, _MAX_GROUPS)
         super().__init__(Reference(rows, labels), groups * self._size)
-        self._scale = Scaling(reference, rows.mean(0), rows.std(0))
+        self._scale = Scaling(reference, standardise=True)
         self._real = self._scale(rows[: self._size], labels)
         self._spread, nearest = within(self._real)
         # Keeps the logarithm finite at duplicates, and quiets the noise of chance near-misses.

@@ -9,10 +9,13 @@ from autogan.oracles.distances import Points
 
 
 class Scaling:
-    """(rows - origin) / unit, with one-hot labels appended so that a wrong class counts too."""
+    """Standardised or min-max scaled rows, with one-hot labels so that a wrong class counts too."""
 
-    def __init__(self, reference: Reference, origin: Rows, unit: Rows) -> None:
-        self._origin, self._per_unit = origin, 1 / np.where(unit > 0, unit, np.inf)
+    def __init__(self, reference: Reference, standardise: bool) -> None:
+        rows = reference.rows if reference.training is None else reference.training
+        span = np.ptp(rows, axis=0)
+        self._origin = rows.mean(0)
+        self._per_unit = 1 / np.where(span > 0, rows.std(0) if standardise else span, np.inf)
         self._classes = 0 if reference.labels is None else int(reference.labels.max()) + 1
 
     def __call__(self, rows: Rows, labels: Labels | None) -> Points:

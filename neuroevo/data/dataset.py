@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class Dataset:
     rows: Rows
     labels: Labels | None
     form: Form
+    path: Path | None = None
     held_out: int | None = None
     bounds: Rows | None = None
     objectives: Callable[[Rows], Rows] | None = None
@@ -92,17 +94,17 @@ class Dataset:
         count = len(self.rows)
         size = self.held_out or min(round(HELD_OUT_SHARE * count), SAMPLES)
         order = rng.permutation(count)
-        if self.labels is not None:
-            # Order rows by their relative place in their class: any stretch is then stratified.
-            order = order[np.argsort(self.labels[order], stable=True)]
-            sizes = np.bincount(self.labels)
-            within = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-            order = order[np.argsort((within + 1) / np.repeat(sizes, sizes), stable=True)]
+        labels = np.zeros(count, np.intp) if self.labels is None else self.labels
+        # Order rows by their relative place in their class, so that any stretch is stratified.
+        order, sizes = order[np.argsort(labels[order], stable=True)], np.bincount(labels)
+        place = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        share = (place + 1) / np.repeat(sizes, sizes)
+        # A class of three rows or more is tested however rare it is.
+        share[(place < 2) & np.repeat(sizes >= 3, sizes)] = 0
+        order = order[np.argsort(share, stable=True)]
         held = order[: 2 * size]
-        halves = (
-            np.argsort(self.labels[held], stable=True) if self.labels is not None else slice(None)
-        )
-        parts = (order[2 * size :], held[halves][0::2], held[halves][1::2])
+        held = held[np.argsort(labels[held], stable=True)]
+        parts = (order[2 * size :], held[0::2], held[1::2])
         return Split(*(self._part(rng.permutation(indices)) for indices in parts))
 
     def _part(self, indices: NDArray[np.intp]) -> Part:
@@ -113,8 +115,8 @@ class Dataset:
         scaling = "minmax" if len(self.form.shape) > 1 else scaling
         return Encoder.fit(train.rows, scaling, self.bounds)
 
-    def reference(self, part: Part) -> Reference:
-        return Reference(part.rows, part.labels, self.objectives)
+    def reference(self, part: Part, train: Part) -> Reference:
+        return Reference(part.rows, part.labels, self.objectives, train.rows)
 
 
 def _numeric(values: Any, name: str) -> NDArray[Any]:

@@ -1,7 +1,9 @@
 """Built-in names, files, arrays and DataFrames, each opened as a `Dataset`."""
 
 import re
+import tokenize
 import zipfile
+import zlib
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -36,7 +38,7 @@ def open_data(data: Any, y: Any = None, target: str | int | None = None) -> Data
     if path is not None and path.suffix.lower() in _TEXT:
         from neuroevo.data.text import read_table
 
-        return _from_table(path.name, read_table(path, target), y, target)
+        return replace(_from_table(path.name, read_table(path, target), y, target), path=path)
     if target is not None:
         raise ValueError(
             "Only a CSV file or a DataFrame has a target column. Leave the target out."
@@ -45,7 +47,7 @@ def open_data(data: Any, y: Any = None, target: str | int | None = None) -> Data
         if y is not None:
             raise ValueError(f"{data.name} takes no labels of yours. Leave y out.")
         return data
-    return Dataset.of("data", data, y) if path is None else _from_numpy(path, y)
+    return Dataset.of("data", data, y) if path is None else replace(_from_numpy(path, y), path=path)
 
 
 def mixture_data(name: str, mixture: Mixture) -> Dataset:
@@ -78,7 +80,7 @@ def _from_numpy(path: Path, y: Any) -> Dataset:
             loaded = np.load(file, allow_pickle=False)
             stored = {"X": loaded} if isinstance(loaded, np.ndarray) else loaded
             names, arrays = list(stored), {key: stored[key] for key in ("X", "y") if key in stored}
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, tokenize.TokenError) as error:
         raise ValueError(
             f"{path} is damaged, or holds Python objects. Save numeric arrays with numpy.save."
         ) from error

@@ -55,6 +55,13 @@ def test_default_oracle_notices_one_missing_mode_and_a_few_strays(name, seed):
     assert oracle(strays) > real + 0.05
 
 
+def test_a_value_too_rare_for_the_held_out_rows_has_a_sensible_weight(rng):
+    training = np.column_stack([rng.random(300), np.where(np.arange(300) < 3, 0.7, 0.1)])
+    oracle = Neighbours(Reference(training[200:], training=training))
+    always = training[:100] * [1, 0] + [0, 0.7]
+    assert oracle(training[:100]) < 0.5 < oracle(always)
+
+
 def test_default_oracle_penalises_shrunken_samples_in_many_dimensions(rng):
     oracle = Neighbours(Reference(rng.standard_normal((200, 50))))
     samples = rng.standard_normal((oracle.count, 50))

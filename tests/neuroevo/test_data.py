@@ -54,7 +54,7 @@ def test_mixture_figures(name, modes, rng):
     assert MIXTURES[name].measure(rng.uniform(-4, 4, (5000, 2)))["modes"] == 0
 
 
-@pytest.mark.parametrize("counts", [(900, 99, 1), (10, 10), (2,) * 10, (19, 1)])
+@pytest.mark.parametrize("counts", [(900, 99, 1), (194, 3, 3), (10, 10), (2,) * 10, (19, 1)])
 def test_the_split_is_disjoint_stratified_and_trains_on_every_class(counts, rng):
     y = np.repeat(np.arange(len(counts)), counts)
     split = open_data(np.arange(len(y)), y).split(rng)
@@ -62,8 +62,9 @@ def test_the_split_is_disjoint_stratified_and_trains_on_every_class(counts, rng)
     assert set(split.train.labels) == set(y)
     for part in split:
         assert (y[part.rows.ravel().astype(int)] == part.labels).all()
+        assert set(part.labels) >= {label for label, n in enumerate(counts) if n >= 3}
         fair = np.array(counts) * len(part.rows) / len(y)
-        assert np.abs(np.bincount(part.labels, minlength=len(counts)) - fair).max() <= 1.5
+        assert np.abs(np.bincount(part.labels, minlength=len(counts)) - fair).max() <= len(counts)
 
 
 CLEAN = "größe,count,kind\n" + "".join(f"{i / 8 - 1},{i * i},{'ab'[i % 2]}\n" for i in range(24))
@@ -98,6 +99,22 @@ def test_thousands_follow_the_decimal_mark_of_the_whole_file(tmp_path, line):
     assert open_data(tmp_path / "t.csv").rows[0].tolist() == [1722, 1058.4]
 
 
+@pytest.mark.parametrize(
+    ("header", "line", "columns", "row"),
+    [
+        ("", "-2.5e+01", ("x0",), [-25]),
+        ("height (cm)\n", "1.5", ("height (cm)",), [1.5]),
+        ("# a b\n", "1.5 2", ("a", "b"), [1.5, 2]),
+        ("2019,2020\n", "1.5,2.5", ("2019", "2020"), [1.5, 2.5]),
+        ("a,flag\n", "1.5,True", ("a", "flag"), [1.5, 1]),
+    ],
+)
+def test_headers_are_told_from_data(tmp_path, header, line, columns, row):
+    (tmp_path / "t.csv").write_text(header + f"{line}\n" * 30)
+    data = open_data(tmp_path / "t.csv")
+    assert (data.form.columns, data.rows.tolist()) == (columns, [row] * 30)
+
+
 @pytest.mark.parametrize("columns", [1, 3])
 @pytest.mark.parametrize("writer", ["numpy", "pandas", "pandas-index"])
 def test_unnamed_columns_lose_no_row_and_gain_none(tmp_path, writer, columns, rng):
@@ -117,6 +134,7 @@ def test_unnamed_columns_lose_no_row_and_gain_none(tmp_path, writer, columns, rn
         (",16,", ",many,", "'many' on line 6"),
         (CLEAN, "a;kind\n" + "1,600;x\n" * 30, "decimals or thousands"),
         (",16,", ",1\0,", "not a"),
+        (CLEAN, "height\n" + "57,64\n" * 30, "one column with decimal commas"),
         (",16,", ",16,7,", "4 cells on line 6"),
         (",16,a", ",16,", "Row 5 has the label ''"),
         ("count", "größe", "two columns called"),

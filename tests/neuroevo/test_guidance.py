@@ -8,6 +8,7 @@ import pytest
 
 from autogan import Schedule
 from neuroevo import Evaluation, Space
+from neuroevo.data import open_data
 from neuroevo.guide import Guide
 from neuroevo.learning import fit_prior
 from neuroevo.operators import MUTATIONS, neighbours
@@ -105,8 +106,8 @@ def test_a_prior_with_no_gene_in_common_is_refused():
 
     space = Space.load(pin(fixed) | {"latent_size": [2, 3]})
     with pytest.raises(ValueError, match="knows nothing about this space's values of latent_size"):
-        choose_prior("builtin", space)
-    assert choose_prior("auto", space) is None
+        choose_prior("builtin", space, open_data("F1"))
+    assert choose_prior("auto", space, open_data("F1")) is None
 
 
 def test_standings_compare_at_equal_length(rng):

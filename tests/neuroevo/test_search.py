@@ -63,8 +63,8 @@ def test_racing_prunes_and_a_fixed_length_does_not(finished_run, quick_search, t
 
 def test_repeating_a_finished_search_trains_nothing(finished_run, quick_search, tmp_path):
     shutil.copytree(finished_run.path, tmp_path / "run")
-    for evaluations in (30, 10):
-        assert quick_search(tmp_path / "run", evaluations=evaluations).log == finished_run.log
+    for options in ({}, {"evaluations": 10}, {"finalists": False}):
+        assert quick_search(tmp_path / "run", **options).log == finished_run.log
 
 
 def test_a_short_further_search_never_loses_the_model(finished_run, quick_search, tmp_path):
@@ -136,6 +136,30 @@ def test_a_broken_oracle_stops_the_search_with_its_error(quick_search, tmp_path)
         quick_search(tmp_path, oracle=Broken, evaluations=1000)
     assert {line.status for line in neuroevo.load(tmp_path).log} == {"failed"}
 
+    Broken.__call__ = lambda self, samples, labels=None: float(samples.std())
+    mended = quick_search(tmp_path, oracle=Broken, evaluations=3)
+    assert {line.status for line in mended.log} == {"ok"}
+
+
+def test_a_training_cut_by_the_clock_gives_a_model_and_is_replaced_when_done(points, tmp_path):
+    cut = neuroevo.train(points, out=tmp_path, iterations=np.int64(300), time=0.01, verbose=False)
+    assert (cut.best.stop_reason, cut.best.iterations) == ("time", 100)
+    assert cut.model.sample(2).shape == (2, 2)
+    (whole,) = neuroevo.train(points, out=tmp_path, iterations=300, verbose=False).log
+    assert (whole.phase, whole.iterations) == ("search", 300)
+
+
+def test_outputs_never_replace_the_data_or_a_run(quick_search, points, tmp_path):
+    np.save(tmp_path / "real.npy", points)
+    run = quick_search(
+        tmp_path / "run", tmp_path / "real.npy", evaluations=2, population=np.int8(4)
+    )
+    with pytest.raises(ValueError, match="the real data"):
+        neuroevo.sample(run, 5, tmp_path / "real.npy")
+    for name in ("log.sqlite", "starting-prior.json"):
+        with pytest.raises(ValueError, match="Choose another name"):
+            neuroevo.learn(run, run.path / name)
+
 
 def test_own_strategy_hands_networks_on_across_a_resume(quick_search, timeless, tmp_path):
     class Relay(Strategy):
@@ -200,7 +224,7 @@ def test_a_learnt_prior_seeds_the_next_search(finished_run, quick_search, struct
     assert prior.network(1, 2).to_pgmpy().check_model()
     run = quick_search(tmp_path / "run", prior=tmp_path / "p.json", evaluations=6, finalists=False)
     assert [line.operator for line in run.log].count("prior") >= 4
-    assert (run.path / "prior.json").read_bytes() == (tmp_path / "p.json").read_bytes()
+    assert (run.path / "starting-prior.json").read_bytes() == (tmp_path / "p.json").read_bytes()
 
 
 def test_the_default_search_learns_eight_gaussians(tmp_path):
