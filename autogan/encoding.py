@@ -18,7 +18,7 @@ Rows = NDArray[np.float64]
 SCALINGS = ("quantile", "minmax")
 _KNOTS = 513
 _LIMIT = 3.0  # Quantile-scaled values lie within ±_LIMIT.
-_RANK_SHARE = 0.8
+_RANK_SHARE, _AWKWARD_RANK_SHARE = 0.55, 0.85
 _NORMAL_CDF = np.array([NormalDist().cdf(z) for z in np.linspace(-_LIMIT, _LIMIT, _KNOTS)])
 
 
@@ -74,11 +74,15 @@ class Encoder:
         return rows
 
 
+def _largest_spike(values: NDArray[np.float64]) -> float:
+    return np.unique(values, return_counts=True)[1].max() / len(values)
+
+
 def _quantile_knots(column: NDArray[np.float64]) -> NDArray[np.float64]:
     """Blend normal scores with the linear scale.
 
-    Ranks spread out spikes and pull in long tails. Alone they would also close the gaps between
-    clusters, and D could no longer see a sample that falls into one.
+    Ranks spread out spikes and pull in long tails, so columns with either lean on them more. But
+    they also close the gaps between clusters, where D must be able to see a stray sample.
     """
     values = np.sort(column)
     if values[0] == values[-1]:
@@ -87,7 +91,9 @@ def _quantile_knots(column: NDArray[np.float64]) -> NDArray[np.float64]:
     picks = ((_NORMAL_CDF - _NORMAL_CDF[0]) / np.ptp(_NORMAL_CDF) * (len(values) - 1)).round()
     quantiles = values[picks.astype(np.intp)]
     linear = (quantiles - values[0]) / (values[-1] - values[0])
-    return np.interp(ranks, _RANK_SHARE * ranks + (1 - _RANK_SHARE) * linear, quantiles)
+    awkward = _largest_spike(values) > 0.2 or np.ptp(values) > 6 * values.std()
+    share = _AWKWARD_RANK_SHARE if awkward else _RANK_SHARE
+    return np.interp(ranks, share * ranks + (1 - share) * linear, quantiles)
 
 
 @entry

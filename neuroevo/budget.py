@@ -38,7 +38,7 @@ class Budget:
     @property
     def end(self) -> float:
         """When training must be over, to leave time for the test and the summary."""
-        return self._before_end(min(0.6, 0.1 * self.seconds))
+        return self._before_end(min(1.0, 0.1 * self.seconds))
 
     @property
     def last_call(self) -> float:

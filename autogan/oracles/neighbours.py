@@ -15,13 +15,14 @@ _MAX_GROUPS = 4
 
 
 class Neighbours(Oracle):
-    """√(energy distance / mean real distance) + strays + gaps + clumps. Lower is better.
+    """√(energy distance / mean real distance) + blur + strays + gaps + clumps. Lower is better.
 
-    The last three compare mean log distances to the nearest neighbour with that among real rows,
-    and count only when they are worse. `strays` goes from samples to real rows, and grows with
-    samples between modes. `gaps` goes from real rows to samples, and grows with missing modes.
-    `clumps` grows when samples lie closer together than real rows do. All are linear in the
-    misplaced share, where a kernel distance is quadratic and barely notices a few per cent.
+    The last four are log ratios of a nearest-neighbour distance to that among real rows, and count
+    only when they are worse. From samples to real rows, `blur` takes the geometric mean, and
+    `strays` the arithmetic mean, which a few samples between modes drive up. `gaps` goes from real
+    rows to samples, and grows with missing modes. `clumps` grows when samples lie closer together
+    than real rows do. All are linear in the misplaced share, where a kernel distance is quadratic
+    and barely notices a few per cent.
 
     Neighbour distances depend on a set's size, so samples are scored in groups as large as the
     reference.
@@ -36,8 +37,8 @@ class Neighbours(Oracle):
         self._scale = Scaling(reference, standardise=True)
         self._real = self._scale(rows[: self._size], labels)
         self._spread, nearest = within(self._real)
-        # Keeps the logarithm finite at duplicates, and quiets the noise of chance near-misses.
-        self._floor = float(nearest.mean()) + 1e-3 * self._spread + 1e-12
+        self._tiny = 1e-3 * self._spread + 1e-12  # Keeps logarithms finite if all rows have twins.
+        self._floor = float(nearest.mean()) + self._tiny  # Quiets the noise of chance near-misses.
         self._real_spacing = self._mean_log(nearest)
 
     def _mean_log(self, distances: Floats) -> float:
@@ -51,9 +52,10 @@ class Neighbours(Oracle):
             spread, nearest = within(fake)
             across = between(fake, self._real)
             energy = (2 * across.mean - spread - self._spread) / (self._spread or 1.0)
-            strays = self._mean_log(across.from_first) - self._real_spacing
+            blur = self._mean_log(across.from_first) - self._real_spacing
+            strays = math.log((float(across.from_first.mean()) + self._tiny) / self._floor)
             gaps = self._mean_log(across.from_second) - self._real_spacing
             clumps = self._real_spacing - self._mean_log(nearest)
-            terms.append((energy, strays, gaps, clumps))
-        energy, strays, gaps, clumps = np.mean(terms, axis=0).clip(0).tolist()
-        return math.sqrt(energy) + strays + gaps + clumps
+            terms.append((energy, blur, strays, gaps, clumps))
+        energy, *ratios = np.mean(terms, axis=0).clip(0).tolist()
+        return math.sqrt(energy) + sum(ratios)
