@@ -17,13 +17,14 @@ SAMPLES = 1000
 class Reference:
     """Held-out rows in the data's own units. `objectives` maps a Pareto set to its front.
 
-    `training` rows set the columns' scales, since a rare value may be absent from `rows`.
+    `training` rows tell the columns' scales, and the rare values that `rows` happen to lack.
     """
 
     rows: Rows
     labels: Labels | None = None
     objectives: Callable[[Rows], Rows] | None = None
     training: Rows | None = None
+    training_labels: Labels | None = None
 
 
 class Oracle(ABC):

@@ -7,11 +7,12 @@ import numpy as np
 from autogan.batches import Labels
 from autogan.encoding import Rows
 from autogan.oracles.base import SAMPLES, Oracle, Reference
-from autogan.oracles.distances import between, within
+from autogan.oracles.distances import Points, between, within
 from autogan.oracles.scaling import Scaling
 from autogan.simd.vector import Floats
 
 _MAX_GROUPS = 4
+_SCANNED, _REMOTE, _MAX_REMOTE = 5000, 5, 128
 
 
 class Neighbours(Oracle):
@@ -40,6 +41,16 @@ class Neighbours(Oracle):
         self._tiny = 1e-3 * self._spread + 1e-12  # Keeps logarithms finite if all rows have twins.
         self._floor = float(nearest.mean()) + self._tiny  # Quiets the noise of chance near-misses.
         self._real_spacing = self._mean_log(nearest)
+        self._remote = self._remote_rows(reference)
+
+    def _remote_rows(self, reference: Reference) -> Points | None:
+        """Training rows far from every held-out row. A sample near one is rare, but no stray."""
+        if reference.training is None:
+            return None
+        labels = None if reference.training_labels is None else reference.training_labels[:_SCANNED]
+        training = self._scale(reference.training[:_SCANNED], labels)
+        remote = between(training, self._real).from_first > _REMOTE * self._floor
+        return Points.of(training.rows[remote][:_MAX_REMOTE]) if remote.any() else None
 
     def _mean_log(self, distances: Floats) -> float:
         return float(np.log(distances + self._floor).mean())
@@ -52,8 +63,12 @@ class Neighbours(Oracle):
             spread, nearest = within(fake)
             across = between(fake, self._real)
             energy = (2 * across.mean - spread - self._spread) / (self._spread or 1.0)
-            blur = self._mean_log(across.from_first) - self._real_spacing
-            strays = math.log((float(across.from_first.mean()) + self._tiny) / self._floor)
+            to_real = across.from_first
+            if self._remote is not None:
+                # Copying such a row earns no more than lying at a usual distance.
+                to_real = np.minimum(to_real, between(fake, self._remote).from_first + self._floor)
+            blur = self._mean_log(to_real) - self._real_spacing
+            strays = math.log((float(to_real.mean()) + self._tiny) / self._floor)
             gaps = self._mean_log(across.from_second) - self._real_spacing
             clumps = self._real_spacing - self._mean_log(nearest)
             terms.append((energy, blur, strays, gaps, clumps))

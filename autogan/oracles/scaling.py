@@ -16,7 +16,8 @@ class Scaling:
         span = np.ptp(rows, axis=0)
         self._origin = rows.mean(0)
         self._per_unit = 1 / np.where(span > 0, rows.std(0) if standardise else span, np.inf)
-        self._classes = 0 if reference.labels is None else int(reference.labels.max()) + 1
+        known = (y for y in (reference.labels, reference.training_labels) if y is not None)
+        self._classes = max((int(labels.max()) + 1 for labels in known), default=0)
 
     def __call__(self, rows: Rows, labels: Labels | None) -> Points:
         scaled = np.empty(rows.shape, np.float32)

@@ -116,7 +116,7 @@ class Dataset:
         return Encoder.fit(train.rows, scaling, self.bounds)
 
     def reference(self, part: Part, train: Part) -> Reference:
-        return Reference(part.rows, part.labels, self.objectives, train.rows)
+        return Reference(part.rows, part.labels, self.objectives, *train)
 
 
 def _numeric(values: Any, name: str) -> NDArray[Any]:
