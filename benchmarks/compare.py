@@ -30,7 +30,7 @@ from neuroevo.prior import Prior, choose_prior, kind_of
 from neuroevo.strategies import Random
 
 TRIALS = 200
-SHARES = (0.1, 0.25, 1.0)
+SHARES = (0.05, 0.1, 0.25, 1.0)
 ARMS = ("TPE", "unguided", "default", "no ranker", "replay", "prior none", "worst prior", "random")
 
 
@@ -79,7 +79,7 @@ def _run(trials, count: int, seconds: float) -> dict:
     return {"leaders": leaders, "trials": number, "seconds": at_count}
 
 
-def compare(data: str, seed: int, arms: list[str], pruner: str, folder: Path) -> dict:
+def compare(data: str, seed: int, arms: list[str], pruner: str, most: float, folder: Path) -> dict:
     """Each arm's retrained score at shares of T and of U, the time of 200 unguided trials."""
     problem, home = Problem(data, Space.load("mlp"), seed), folder / f"{Path(data).stem}-{seed}"
     warm = problem.space.draw(np.random.default_rng(0))
@@ -89,9 +89,11 @@ def compare(data: str, seed: int, arms: list[str], pruner: str, folder: Path) ->
 
         def measure(arm=arm):
             count = TRIALS if arm in ("TPE", "unguided") else 1
-            run = _run(_trials(problem, arm, pruner), count, times.get("TPE", 0))
+            run = _run(_trials(problem, arm, pruner), count, most * times.get("TPE", 0))
             budget = times.get("TPE", run["seconds"])
-            moments = {str(share): share * budget for share in SHARES}
+            moments = {
+                str(share): share * budget for share in SHARES if share <= most or arm == "TPE"
+            }
             if arm == "unguided":
                 moments["U"] = run["seconds"]
             if arm == "default" and "unguided" in times:
@@ -103,24 +105,25 @@ def compare(data: str, seed: int, arms: list[str], pruner: str, folder: Path) ->
                 )
             return run
 
-        scores[arm] = stored(home / f"{arm}{'-' + pruner if arm == 'TPE' else ''}.json", measure)
+        scores[arm] = stored(
+            home / f"{arm}{'-' + (pruner if arm == 'TPE' else str(most))}.json", measure
+        )
         times[arm] = scores[arm]["seconds"]
     return scores
 
 
+# (arm, moment, rival, moment).
 CLAIMS = [
-    ("default", "0.25", "TPE", "1.0"),
-    ("default", "0.1", "TPE", "1.0"),
+    *(("default", str(share), "TPE", "1.0") for share in SHARES[:-1]),
     ("default", "U/10", "unguided", "U"),
-    ("default", "1.0", "TPE", "1.0"),
-    ("default", "1.0", "unguided", "1.0"),
-    ("default", "1.0", "random", "1.0"),
-    ("default", "0.25", "replay", "0.25"),
-    ("default", "1.0", "replay", "1.0"),
+    *(
+        ("default", share, arm, share)
+        for arm in ARMS
+        if arm != "default"
+        for share in ("0.25", "1.0")
+    ),
     ("no ranker", "1.0", "unguided", "1.0"),
-    ("default", "1.0", "no ranker", "1.0"),
     ("prior none", "1.0", "TPE", "1.0"),
-    ("prior none", "1.0", "unguided", "1.0"),
     ("worst prior", "1.0", "prior none", "1.0"),
 ]
 
@@ -130,30 +133,34 @@ def report(results: dict[str, list[dict]], arms: list[str], picture: Path) -> No
         groups = [*results.values(), sum(results.values(), [])]  # noqa: RUF017
         return [show_interval([function(seed) for seed in seeds]) for seeds in groups]
 
-    header = [*results, "all"]
-    timed = [arm for arm in ("TPE", "unguided") if arm in arms]
+    header, first = [*results, "all"], next(iter(results.values()))[0]
+    measured = {(arm, moment) for arm in arms for moment in first[arm]}
+    times = (a for a in ("TPE", "unguided") if a in arms)
     table(
         ["CPU s for 200 trials", *header],
-        ([a, *cells(lambda r, a=a: r[a]["seconds"])] for a in timed),
+        ([a, *cells(lambda r, a=a: r[a]["seconds"])] for a in times),
     )
-    table(["Score at T", *header], ([a, *cells(lambda r, a=a: r[a]["1.0"])] for a in arms))
+    scores = (key for key in itertools.product(arms, ("0.25", "1.0")) if key in measured)
     table(
-        ["Ratio of scores", *header],
-        (
-            [f"{a} at {t} / {b} at {u}", *cells(lambda r, a=a, t=t, b=b, u=u: r[a][t] / r[b][u])]
-            for a, t, b, u in CLAIMS
-            if {a, b} <= set(arms)
-        ),
+        ["Score", *header],
+        ([f"{a} at {t}", *cells(lambda r, a=a, t=t: r[a][t])] for a, t in scores),
     )
+    ratios = (
+        [f"{a} at {t} / {b} at {u}", *cells(lambda r, a=a, t=t, b=b, u=u: r[a][t] / r[b][u])]
+        for a, t, b, u in CLAIMS
+        if {(a, t), (b, u)} <= measured
+    )
+    table(["Ratio of scores", *header], ratios)
     figure = Figure(figsize=(3.2 * len(results), 3.6), layout="constrained")
     panels = figure.subplots(1, len(results), squeeze=False)[0]
     for axes, (name, seeds) in zip(panels, results.items(), strict=True):
         budget = math.exp(np.mean([math.log(seed["TPE"]["seconds"]) for seed in seeds]))
         for arm in arms:
-            points = [geometric_interval([seed[arm][str(s)] for seed in seeds]) for s in SHARES]
+            shares = [share for share in SHARES if (arm, str(share)) in measured]
+            points = [geometric_interval([seed[arm][str(s)] for seed in seeds]) for s in shares]
             middle, low, high = np.transpose(points)
-            axes.plot(np.multiply(SHARES, budget), middle, "o-", label=arm)
-            axes.fill_between(np.multiply(SHARES, budget), low, high, alpha=0.1)
+            axes.plot(np.multiply(shares, budget), middle, "o-", label=arm)
+            axes.fill_between(np.multiply(shares, budget), low, high, alpha=0.1)
         axes.set(title=name, xscale="log", xlabel="CPU seconds")
     panels[0].set_ylabel("retrained test score")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=7)
@@ -166,12 +173,19 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--arms", nargs="*", choices=ARMS[1:], default=ARMS[1:])
     parser.add_argument("--pruner", choices=rivals.PRUNERS, default="halving")
+    parser.add_argument(
+        "--most",
+        type=float,
+        choices=SHARES,
+        default=1.0,
+        help="stop the other arms at this share of T",
+    )
     parser.add_argument("--folder", type=Path, default=ROOT / "runs" / "compare")
     args = parser.parse_args()
     arms = [arm for arm in ARMS if arm == "TPE" or arm in args.arms]
     cases = list(itertools.product(range(args.seeds), args.problems))
     outcomes = on_all_cores(
-        compare, ((p, seed, arms, args.pruner, args.folder) for seed, p in cases)
+        compare, ((p, seed, arms, args.pruner, args.most, args.folder) for seed, p in cases)
     )
     results = {}
     for (_, problem), outcome in zip(cases, outcomes, strict=True):

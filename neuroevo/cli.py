@@ -20,7 +20,11 @@ _OPTIONS: dict[str, tuple[str, type, str]] = {
     "genome": ("FILE.json", str, "the GAN to train (default: a good all-round one)"),
     "space": ("NAME|FILE.toml", str, "mlp (default), paper-mlp, or a space of your own"),
     "prior": ("builtin|none|FILE", str, "what the guide knows at the start (default: builtin)"),
-    "oracle": ("NAME", str, "what scores a generator: neighbours (default), mmd or igd"),
+    "oracle": (
+        "NAME",
+        str,
+        "what scores a generator: neighbours (default), mmd, or igd for F1..F9",
+    ),
     "target": ("COLUMN", str, "a column of class labels on which to condition"),
     "evaluations": ("N", int, "candidates in all, finalists aside (default: 300; 100 if wide)"),
     "time": ("90s", str, "limit for this invocation, finalists included: 90s, 10m, 2h"),

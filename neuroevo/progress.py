@@ -12,7 +12,7 @@ class Progress:
     """A bar that follows whichever limit of the budget is nearer."""
 
     def __init__(self, budget: Budget, verbose: bool) -> None:
-        self._budget, self._first = budget, -1
+        self._budget, self._first, self._evaluations = budget, -1, 0
         self._best, self._stage = "", ""
         self._bar = tqdm(
             total=1.0,

@@ -34,6 +34,12 @@ class Oracle(ABC):
     needs: ClassVar[tuple[str, ...]] = ()  # The optional fields of `Reference` that it must have.
 
     def __init__(self, reference: Reference, count: int = SAMPLES) -> None:
+        for need in self.needs:
+            if getattr(reference, need) is None:
+                raise ValueError(
+                    f"The {type(self).__name__} oracle needs {need}, which this data lacks. "
+                    "Choose another oracle."
+                )
         self.count = count
         # Repeating the reference's labels keeps chance in the class counts out of the score.
         self.labels = None if reference.labels is None else np.resize(reference.labels, count)

@@ -25,12 +25,8 @@ class IGD(Oracle):
     needs = ("objectives",)
 
     def __init__(self, reference: Reference) -> None:
-        if reference.objectives is None:
-            raise ValueError(
-                "The igd oracle needs objectives, which only the problems F1 to F9 have. "
-                "Use the neighbours or mmd oracle."
-            )
         super().__init__(reference)
+        assert reference.objectives is not None
         self._objectives = reference.objectives
         self._front = Points.of(self._objectives(reference.rows))
 
