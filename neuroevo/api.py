@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from autogan import Genome, Layer, Network
 from autogan.files import StrPath
 from autogan.model import check_whole
 from neuroevo import finals
@@ -18,20 +17,11 @@ from neuroevo.data import open_data
 from neuroevo.execution import execute
 from neuroevo.operators import Mutation
 from neuroevo.plan import GenomeSource, OracleSource, Plan, StrategySource, read_genome
-from neuroevo.prior import PriorSource, choose_prior
+from neuroevo.presets import GENOMES
+from neuroevo.prior import PriorSource, choose_prior, kind_of
 from neuroevo.run import Run
 from neuroevo.sequence import WINDOW
 from neuroevo.space import Space, SpaceSource
-
-DEFAULT_GENOME = Genome(
-    loss="least_squares",
-    latent="mixed",
-    latent_size=32,
-    annealing=0.5,
-    instance_noise=0.3,
-    generator=Network(learning_rate=2e-3, layers=(Layer(size=64, activation="tanh"),) * 2),
-    discriminator=Network(updates=2, learning_rate=4e-3, layers=(Layer(size=64),) * 3),
-)
 
 
 def _label(source: Any) -> str:
@@ -126,7 +116,7 @@ def train(
     y: Any = None,
     *,
     out: StrPath | None = None,
-    genome: GenomeSource = DEFAULT_GENOME,
+    genome: GenomeSource | None = None,
     space: SpaceSource = "mlp",
     oracle: OracleSource = "neighbours",
     target: str | int | None = None,
@@ -144,8 +134,9 @@ def train(
     """
     began = clock.time() if began is None else began
     budget = Budget(1, math.inf if time is None else parse_time(time), began, finalists=False)
-    chosen = Space.load(space)
-    first, schedule = read_genome(genome, chosen), chosen.settings.schedule.times(finals.LONGER)
-    plan = Plan(open_data(data, y, target), chosen, oracle, seed, schedule, [], first)
+    chosen, dataset = Space.load(space), open_data(data, y, target)
+    first = GENOMES[kind_of(dataset)] if genome is None else read_genome(genome, chosen)
+    schedule = chosen.settings.schedule.times(finals.LONGER)
+    plan = Plan(dataset, chosen, oracle, seed, schedule, [], first)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
     return execute(plan.with_fixed_length(_plain(iterations)), budget, out, 1, device, description)

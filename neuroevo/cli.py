@@ -17,7 +17,7 @@ _DATA = "a .csv, .tsv, .npy or .npz file, or gaussians8, gaussians25, F1..F9, F5
 _OPTIONS: dict[str, tuple[str, type, str]] = {
     "out": ("RUN", str, "the run's folder (default: under runs/, named after the data)"),
     "strategy": ("NAME", str, "evolve (default), climb or random"),
-    "genome": ("FILE.json", str, "the GAN to train (default: a good all-round one)"),
+    "genome": ("FILE.json", str, "the GAN to train (default: one that suits the kind of data)"),
     "space": ("NAME|FILE.toml", str, "mlp (default), paper-mlp, or a space of your own"),
     "prior": ("builtin|none|FILE", str, "what the guide knows at the start (default: builtin)"),
     "oracle": (

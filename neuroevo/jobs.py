@@ -74,8 +74,10 @@ class Evaluation:
 
     def loss_at(self, iteration: float) -> float:
         """The best loss within the first so many iterations."""
-        losses = (self.as_loss(score) for at, score in self.curve if at <= iteration)
-        return math.inf if self.score is None else min(losses, default=math.inf)
+        if self.score is None or self.best_iteration is None or self.best_iteration <= iteration:
+            return self.loss
+        scores = [score for at, score in self.curve if at <= iteration and score is not None]
+        return self.as_loss((max if self.higher_is_better else min)(scores, default=None))
 
     def to_dict(self) -> dict[str, Any]:
         values = {item.name: getattr(self, item.name) for item in fields(self)}

@@ -39,7 +39,9 @@ def trained(genome, data, engine, iterations, state=None):
 def assert_engines_agree(genome, data, iterations=3):
     """Adam's first moment holds the gradients, and the weights show its steps."""
     start = GANState.initial(genome, data.layout, 1)
-    ours, theirs = (trained(genome, data, engine, iterations) for engine in ENGINES)
+    # From a variance of zero, Adam would blow a gradient of mere rounding error up to a whole step.
+    start.generator.values[VARIANCE] = start.discriminator.values[VARIANCE] = 1e-12
+    ours, theirs = (trained(genome, data, engine, iterations, start) for engine in ENGINES)
     for role in ROLES:
         initial, a, b = (getattr(s, role) for s in (start, ours.state(), theirs.state()))
         assert a.steps == b.steps == iterations * genome.network(role).updates
@@ -47,11 +49,9 @@ def assert_engines_agree(genome, data, iterations=3):
             scale = np.abs(b.values[row]).max()
             assert scale > 0
             np.testing.assert_allclose(a.values[row], b.values[row], atol=5e-4 * scale)
-        # Adam blows a gradient of mere rounding error up to a whole step.
-        sound = b.values[VARIANCE] > 1e-4 * b.values[VARIANCE].max()
         step = np.abs(b.values[WEIGHTS] - initial.values[WEIGHTS]).max()
         for row in (WEIGHTS, AVERAGE):
-            np.testing.assert_allclose(a.values[row, sound], b.values[row, sound], atol=0.01 * step)
+            np.testing.assert_allclose(a.values[row], b.values[row], atol=0.01 * step)
     inputs = np.random.default_rng(0).random((45, genome.latent_size + data.layout.classes), "f4")
     np.testing.assert_allclose(ours.generate(inputs), theirs.generate(inputs), atol=2e-3, rtol=1e-3)
 
@@ -64,9 +64,7 @@ def with_hidden(genome, **genes):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("loss", LOSSES)
 def test_every_loss_and_activation_matches_autograd(small_genome, loss, activation):
-    # Small steps, so that rounding cannot push a unit across a kink in one engine only.
-    slow = {role: replace(small_genome.network(role), learning_rate=2e-5) for role in ROLES}
-    genome = with_hidden(replace(small_genome, loss=loss, **slow), activation=activation)
+    genome = with_hidden(replace(small_genome, loss=loss), activation=activation)
     assert_engines_agree(genome, training_set())
 
 

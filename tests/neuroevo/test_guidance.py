@@ -30,10 +30,10 @@ def faults(genome):
 
 def result(genome, number=0, curve=None, parents=(), stop_reason="iterations"):
     curve = tuple(curve or [(100, faults(genome))])
-    score = min(score for _, score in curve)
+    at, score = min(curve, key=lambda point: point[1])
     return Evaluation(
         number, 0, parents, "", genome, 0, "search", {"generator": 0, "discriminator": 0}, "ok",
-        score, False, curve, 100, curve[-1][0], stop_reason, 1, 0.0, 0.0,
+        score, False, curve, at, curve[-1][0], stop_reason, 1, 0.0, 0.0,
     )  # fmt: skip
 
 
