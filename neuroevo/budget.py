@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _FINALS_SHARE = 0.3
-_LAST_CALL_SHARE = 0.1
+_CLOSING_SECONDS = 1.0
 
 
 def parse_time(value: str | float) -> float:
@@ -38,16 +38,18 @@ class Budget:
     @property
     def end(self) -> float:
         """When training must be over, to leave time for the test and the summary."""
-        return self._before_end(min(1.0, 0.1 * self.seconds))
+        return self._before_end(min(_CLOSING_SECONDS, 0.1 * self.seconds))
 
-    @property
-    def last_call(self) -> float:
-        """When a search job that is still running is given up."""
-        return self._before_end(_LAST_CALL_SHARE * self.seconds)
+    def _reserve(self, finals_seconds: float) -> float:
+        return min(finals_seconds + _CLOSING_SECONDS, _FINALS_SHARE * self.seconds)
 
-    def search_is_over(self, finals_seconds: float) -> bool:
-        reserve = min(max(finals_seconds, 1.0), _FINALS_SHARE * self.seconds)
-        return time.time() >= self._before_end(reserve)
+    def search_end(self, finals_seconds: float) -> float:
+        """When the last job of the search may start."""
+        return self._before_end(self._reserve(finals_seconds))
+
+    def last_call(self, finals_seconds: float) -> float:
+        """When a job of the search that is still running is given up."""
+        return min(self._before_end(self._reserve(finals_seconds) / 3), self.end)
 
     def __str__(self) -> str:
         limits = {"evaluations": self.evaluations, "s": self.seconds}

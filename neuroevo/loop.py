@@ -107,11 +107,12 @@ class Loop:
                     sequence.skip(self._ahead.get(number) or self.results[number], self.results)
                     continue
                 # One job waits ready for each worker, so that none idles while the guide thinks.
-                out_of_time = number > 0 and budget.search_is_over(finals_seconds())
+                reserve = finals_seconds()
+                out_of_time = number > 0 and time.time() >= budget.search_end(reserve)
                 if out_of_time or len(running) >= 2 * self._workers:
                     break
                 job = self._unfinished[number] = sequence.next_job(self.results)
-                running.add(self._submit(job, budget.last_call))
+                running.add(self._submit(job, budget.last_call(reserve)))
             if not running:
                 return
             done, running = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)

@@ -259,9 +259,9 @@ def swap_float_mode(typing: Any, mode: Any) -> Any:
             return args[0]
         old, new = (cgutils.alloca_once_value(builder, args[0]) for _ in range(2))
         for name, slot in (("stmxcsr", old), ("ldmxcsr", new)):
-            kind = ir.FunctionType(ir.VoidType(), [slot.type])
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
             function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}")
-            builder.call(function, [slot])
+            builder.call(function, [builder.bitcast(slot, cgutils.voidptr_t)])
         return builder.load(old)
 
     return types.uint32(types.uint32), emit
