@@ -161,7 +161,7 @@ def report(results: dict[str, list[dict]], arms: list[str], picture: Path) -> No
             middle, low, high = np.transpose(points)
             axes.plot(np.multiply(shares, budget), middle, "o-", label=arm)
             axes.fill_between(np.multiply(shares, budget), low, high, alpha=0.1)
-        axes.set(title=name, xscale="log", xlabel="CPU seconds")
+        axes.set(title=name, xlabel="CPU seconds")
     panels[0].set_ylabel("retrained test score")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=7)
     figure.savefig(picture, dpi=90)
