@@ -32,6 +32,7 @@ from neuroevo.strategies import Random
 TRIALS = 200
 SHARES = (0.05, 0.1, 0.25, 1.0)
 ARMS = ("TPE", "unguided", "default", "no ranker", "replay", "prior none", "worst prior", "random")
+LAST_SHARE = dict.fromkeys(ARMS, 1.0) | {"random": 0.25}
 
 
 def _past_winners(runs: dict, seed: int) -> list[Genome]:
@@ -79,7 +80,7 @@ def _run(trials, count: int, seconds: float) -> dict:
     return {"leaders": leaders, "trials": number, "seconds": at_count}
 
 
-def compare(data: str, seed: int, arms: list[str], pruner: str, most: float, folder: Path) -> dict:
+def compare(data: str, seed: int, arms: list[str], pruner: str, folder: Path) -> dict:
     """Each arm's retrained score at shares of T and of U, the time of 200 unguided trials."""
     problem, home = Problem(data, Space.load("mlp"), seed), folder / f"{Path(data).stem}-{seed}"
     warm = problem.space.draw(np.random.default_rng(0))
@@ -88,12 +89,10 @@ def compare(data: str, seed: int, arms: list[str], pruner: str, most: float, fol
     for arm in arms:
 
         def measure(arm=arm):
-            count = TRIALS if arm in ("TPE", "unguided") else 1
+            count, most = TRIALS if arm in ("TPE", "unguided") else 1, LAST_SHARE[arm]
             run = _run(_trials(problem, arm, pruner), count, most * times.get("TPE", 0))
             budget = times.get("TPE", run["seconds"])
-            moments = {
-                str(share): share * budget for share in SHARES if share <= most or arm == "TPE"
-            }
+            moments = {str(share): share * budget for share in SHARES if share <= most}
             if arm == "unguided":
                 moments["U"] = run["seconds"]
             if arm == "default" and "unguided" in times:
@@ -105,9 +104,8 @@ def compare(data: str, seed: int, arms: list[str], pruner: str, most: float, fol
                 )
             return run
 
-        scores[arm] = stored(
-            home / f"{arm}{'-' + (pruner if arm == 'TPE' else str(most))}.json", measure
-        )
+        name = f"TPE-{pruner}" if arm == "TPE" else arm
+        scores[arm] = stored(home / f"{name}.json", measure)
         times[arm] = scores[arm]["seconds"]
     return scores
 
@@ -173,19 +171,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--arms", nargs="*", choices=ARMS[1:], default=ARMS[1:])
     parser.add_argument("--pruner", choices=rivals.PRUNERS, default="halving")
-    parser.add_argument(
-        "--most",
-        type=float,
-        choices=SHARES,
-        default=1.0,
-        help="stop the other arms at this share of T",
-    )
     parser.add_argument("--folder", type=Path, default=ROOT / "runs" / "compare")
     args = parser.parse_args()
     arms = [arm for arm in ARMS if arm == "TPE" or arm in args.arms]
     cases = list(itertools.product(range(args.seeds), args.problems))
     outcomes = on_all_cores(
-        compare, ((p, seed, arms, args.pruner, args.most, args.folder) for seed, p in cases)
+        compare, ((p, seed, arms, args.pruner, args.folder) for seed, p in cases)
     )
     results = {}
     for (_, problem), outcome in zip(cases, outcomes, strict=True):

@@ -13,6 +13,7 @@ from pathlib import Path
 import loky
 import numpy as np
 from sklearn import datasets
+from statsmodels.datasets import fair, randhie
 
 import neuroevo
 from autogan import Genome, Layer, Network
@@ -27,7 +28,7 @@ from neuroevo.store import Store
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
 PRIORS = ROOT / "neuroevo" / "priors"
-KINDS = ("points", "tables")
+ROUNDS = {"points": 3, "tables": 5}  # Scores on small tables are noisy, so they need more.
 
 # Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of
 # mixtures with many modes, and the second suits skewed tables.
@@ -84,6 +85,8 @@ def problems() -> list[Dataset]:
     clusters = datasets.make_blobs(1500, 24, centers=6, center_box=(-2, 2), random_state=0)[0]
     mixing = rng.standard_normal((24, 40)) * (rng.random((24, 40)) < 0.15)
     arrays["sparse"] = (np.expm1((clusters @ mixing / 2).clip(0)).round(), None)
+    arrays["randhie"] = (randhie.load_pandas().data.to_numpy()[::4], None)
+    arrays["fair"] = (fair.load_pandas().data.to_numpy(), None)
     return [
         *(open_data(name) for name in ("F1:10", "F3:10", "F4:6", "F7:30", "digits")),
         *(mixture_data(name, mixture) for name, mixture in mixtures.items()),
@@ -122,10 +125,10 @@ def prior_for(runs: dict[str, History], kind: str) -> Metamodel | None:
     return fit_prior(neuroevo.Space.load("mlp"), histories) if histories else None
 
 
-def search_all(folder: Path, rounds: int, evaluations: int) -> dict[str, History]:
+def search_all(folder: Path, evaluations: int) -> dict[str, History]:
     histories, seconds = {}, 0.0
-    for number in range(rounds):
-        priors = {kind: prior_for(histories, kind) for kind in KINDS}
+    for number in range(max(ROUNDS.values())):
+        priors = {kind: prior_for(histories, kind) for kind in ROUNDS}
 
         def search(item, number=number, priors=priors):
             index, data = item
@@ -144,8 +147,9 @@ def search_all(folder: Path, rounds: int, evaluations: int) -> dict[str, History
                 )
             return f"{kind}/{name}", neuroevo.load(folder / name)
 
+        due = [item for item in enumerate(problems()) if number < ROUNDS[kind_of(item[1])]]
         with ThreadPoolExecutor(loky.cpu_count()) as pool:
-            for name, run in pool.map(search, enumerate(problems())):
+            for name, run in pool.map(search, due):
                 histories[name] = history(run)
                 seconds += sum(line.seconds for line in run.log)
                 print(f"{name:24} {run.best.score:.3f}  {seconds:.0f} CPU s so far", flush=True)
@@ -155,13 +159,12 @@ def search_all(folder: Path, rounds: int, evaluations: int) -> dict[str, History
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=ROOT / "runs" / "corpus")
-    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--evaluations", type=int, default=120)
     parser.add_argument("--refit", action="store_true", help="only refit from the stored corpus")
     args = parser.parse_args()
     if not args.refit:
-        write_corpus(search_all(args.folder, args.rounds, args.evaluations))
-    for kind in KINDS:
+        write_corpus(search_all(args.folder, args.evaluations))
+    for kind in ROUNDS:
         prior_for(read_corpus(), kind).save(PRIORS / f"{kind}.json")
 
 
