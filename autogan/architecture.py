@@ -1,17 +1,29 @@
-"""A genome fitted to the shape of some data: the matrices that both engines build."""
+"""A genome fitted to the shape of some data: the stages that both engines build."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from autogan.genome import ROLES, Genome
+import numpy as np
+from numpy.typing import NDArray
+
+from autogan.genome import ROLES, Genome, Layer, Network
+from autogan.initialisers import INITIALISERS
 from autogan.simd.vector import Floats
+from autogan.windows import Shape, Window, count_taps
 
-_SPAN_ACTIVATIONS = {"linear": "identity", "bounded": "sigmoid"}
+_SPAN_ACTIVATIONS = {"linear": "identity", "bounded": "sigmoid", "symmetric": "tanh"}
+
+# Batch normalisation and the embedding's start, as in the AutoGAN paper's Keras program.
+NORM_EPSILON, NORM_MOMENTUM = 1e-3, 0.2
+_EMBEDDING_RANGE = 0.05
+
+SCALE, SHIFT, MEAN, SPREAD = range(4)  # The columns of a normalisation's matrix.
 
 
 class Span(NamedTuple):
-    """Adjacent outputs of G that share a type: `linear`, or `bounded` to (0, 1)."""
+    """Adjacent outputs of G of one type: `linear`, `bounded` to (0, 1) or `symmetric` (-1, 1)."""
 
     kind: str
     size: int
@@ -19,66 +31,168 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """What G must produce. With classes, both networks also read a one-hot label."""
+    """What G must produce. With classes, both networks also read a label."""
 
     spans: tuple[Span, ...]
     classes: int = 0
+    image: Shape | None = None
 
     @property
     def features(self) -> int:
         return sum(span.size for span in self.spans)
 
 
-class Dense(NamedTuple):
-    """A layer, hidden or output. `activations` lists (name, number of units) in order."""
+class Stage(NamedTuple):
+    """One step of a network, and then `activations`, as (name, channels) in order.
 
-    inputs: int
-    init: str
-    activations: tuple[tuple[str, int], ...]
+    | Kind | Does | Its matrix has |
+    | `product` | a dense layer or, with a `window`, a convolution | weights, label weights, bias |
+    | `normalise` | batch normalisation | scale, shift, running mean and variance |
+    | `embed` | multiplies by a vector for the label | a column per class |
+    | `select` | keeps the label's channel | nothing |
+    | `dropout` | zeroes a share `rate` while training | nothing |
+    | `jitter` | adds instance noise while training | nothing |
+    """
+
+    kind: str
+    source: Shape
+    target: Shape
+    activations: tuple[tuple[str, int], ...] = ()
+    labels: int = 0
+    window: Window | None = None
+    init: str = "xavier"
+    rate: float = 0.0
 
     @property
-    def outputs(self) -> int:
-        return sum(units for _, units in self.activations)
+    def rows(self) -> int:
+        if self.kind == "normalise" or self.window is not None:
+            return self.target.channels
+        return self.target.size
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        """The width of each part of the matrix."""
+        if self.kind == "product":
+            taps = self.source.positions if self.window is None else self.window.kernel**2
+            return taps * self.source.channels, self.labels, 1
+        return {"normalise": (1, 1, 1, 1), "embed": (self.labels,)}.get(self.kind, ())
 
     @property
     def parameters(self) -> int:
-        return self.outputs * (self.inputs + 1)
+        return self.rows * sum(self.columns)
+
+    @property
+    def products(self) -> int:
+        """Multiplications by a weight, for one row of a batch."""
+        if self.window is None:
+            return self.parameters if self.kind == "product" else 0
+        taps = count_taps(self.window, self.source, self.target)
+        return self.rows * (taps * self.source.channels + self.target.positions * (self.labels + 1))
+
+    def initial(self, rng: np.random.Generator) -> NDArray[np.float64]:
+        shape = (self.rows, sum(self.columns))
+        if self.kind == "product":
+            weights = INITIALISERS[self.init](rng, (shape[0], shape[1] - 1))
+            return np.hstack([weights, np.zeros((shape[0], 1))])
+        if self.kind == "normalise":
+            return np.broadcast_to([1.0, 0.0, 0.0, 1.0], shape)
+        return rng.uniform(-_EMBEDDING_RANGE, _EMBEDDING_RANGE, shape)
 
 
-def dense_layers(genome: Genome, layout: Layout, role: str) -> list[Dense]:
-    """The layers of the generator or the discriminator, input first."""
-    network = genome.network(role)
-    if role == "generator":
-        inputs = genome.latent_size
-        output = tuple((_SPAN_ACTIVATIONS[span.kind], span.size) for span in layout.spans)
-    else:
-        inputs, output = layout.features, (("identity", 1),)
-    inputs += layout.classes
-    layers = []
+def layer_stages(
+    layer: Layer, source: Shape, target: Shape, window: Window | None = None, labels: int = 0
+) -> Iterator[Stage]:
+    activations = ((layer.activation, target.channels),)
+    before = layer.normalisation == "batch"
+    yield Stage(
+        "product", source, target, () if before else activations, labels, window, layer.init
+    )
+    if layer.normalisation != "none":
+        yield Stage("normalise", target, target, activations if before else ())
+    if layer.dropout > 0:
+        yield Stage("dropout", target, target, rate=layer.dropout)
+
+
+_Step = tuple[Shape, Window | None]  # What a layer produces, and how. The last is the output layer.
+
+
+def _generator_steps(network: Network, output: Shape) -> list[_Step]:
+    """Sides are planned backwards from the image. The first map is a dense projection."""
+    dense = [layer for layer in network.layers if layer.kind == "dense"]
+    steps: list[_Step] = []
+    shape, window = output, Window("transposed", network.output_kernel, network.output_stride)
+    for layer in reversed(network.layers[len(dense) :]):
+        steps.append((shape, window))
+        shape = shape.shrunk(window.stride, layer.size)
+        kind = "transposed" if layer.kind == "deconv" else "nearest"
+        window = Window(kind, layer.kernel, layer.stride)
+    return [*((Shape.vector(layer.size), None) for layer in dense), (shape, None), *steps[::-1]]
+
+
+def _discriminator_steps(network: Network, shape: Shape, outputs: int) -> list[_Step]:
+    steps: list[_Step] = []
     for layer in network.layers:
-        layers.append(Dense(inputs, layer.init, ((layer.activation, layer.size),)))
-        inputs = layer.size
-    return [*layers, Dense(inputs, network.output_init, output)]
+        if layer.kind == "dense":
+            steps.append((Shape.vector(layer.size), None))
+        else:
+            shape = shape.shrunk(layer.stride, layer.size)
+            steps.append((shape, Window("down", layer.kernel, layer.stride)))
+    return [*steps, (Shape.vector(outputs), None)]
 
 
-def parameters(genome: Genome, layout: Layout, role: str) -> int:
-    return sum(layer.parameters for layer in dense_layers(genome, layout, role))
+@lru_cache(64)
+def network_stages(genome: Genome, layout: Layout, role: str) -> tuple[Stage, ...]:
+    """The generator or the discriminator, input first."""
+    network, stages = genome.network(role), []
+    data = layout.image if network.is_convolutional else Shape.vector(layout.features)
+    if data is None:
+        raise ValueError("The genome has convolutions, but the data is not images. Use dense ones.")
+    labels = layout.classes if genome.conditioning == "one_hot" else 0
+    # A label is a weak signal as a convolution's bias, so such a D also has an output per class.
+    heads = max(labels, 1) if role == "discriminator" and network.is_convolutional else 1
+    if role == "generator":
+        source, steps = Shape.vector(genome.latent_size), _generator_steps(network, data)
+        output = tuple((_SPAN_ACTIVATIONS[s.kind], s.size // data.positions) for s in layout.spans)
+    else:
+        source, steps, output = data, _discriminator_steps(network, data, heads), ()
+        if genome.instance_noise > 0:
+            stages.append(Stage("jitter", source, source))
+    if layout.classes > labels:
+        stages.append(Stage("embed", source, source, labels=layout.classes))
+    for layer, (target, window) in zip(network.layers, steps, strict=False):
+        stages += layer_stages(layer, source, target, window, labels)
+        source, labels = target, 0
+    target, window = steps[-1]
+    stages.append(Stage("product", source, target, output, 0, window, network.output_init))
+    if heads > 1:
+        stages.append(Stage("select", target, Shape.vector(1)))
+    return tuple(stages)
 
 
-def matrices(layers: list[Dense], flat: Floats) -> Iterator[Floats]:
-    """Views of a network's flat weights, one (outputs, inputs + 1) per layer, bias last."""
+def parameters(stages: Sequence[Stage]) -> int:
+    return sum(stage.parameters for stage in stages)
+
+
+def initial_weights(stages: Sequence[Stage], rng: np.random.Generator) -> Floats:
+    return np.concatenate([stage.initial(rng).ravel() for stage in stages], dtype=np.float32)
+
+
+def matrices(stages: Sequence[Stage], flat: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Views of a network's flat weights, one matrix per stage."""
     start = 0
-    for layer in layers:
-        yield flat[start : start + layer.parameters].reshape(layer.outputs, -1)
-        start += layer.parameters
+    for stage in stages:
+        yield flat[start : start + stage.parameters].reshape(stage.rows, sum(stage.columns))
+        start += stage.parameters
 
 
 def iteration_cost(genome: Genome, layout: Layout) -> int:
     """Floating-point operations in the matrix products of one iteration."""
-    g, d = (dense_layers(genome, layout, role) for role in ROLES)
-    g_pass, d_pass = (sum(layer.parameters for layer in layers) for layers in (g, d))
+    g, d = (
+        [stage.products for stage in network_stages(genome, layout, role) if stage.products]
+        for role in ROLES
+    )
     # A full pass is forward, weight gradients and input gradients; first layers skip the last.
-    d_update = g_pass + 2 * (3 * d_pass - d[0].parameters)
-    g_update = 3 * g_pass - g[0].parameters + 2 * d_pass
+    d_update = sum(g) + 2 * (3 * sum(d) - d[0])
+    g_update = 3 * sum(g) - g[0] + 2 * sum(d)
     products = genome.discriminator.updates * d_update + genome.generator.updates * g_update
     return 2 * genome.batch_size * products

@@ -1,28 +1,38 @@
-"""Training data, and the minibatches drawn from it."""
+"""Training data, the rows held out from it, and the minibatches drawn from it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autogan.architecture import Layout
-from autogan.genome import Genome
-from autogan.noise import LATENTS, Key, fill_noise, normal, split
-from autogan.simd.jit import entry, inline, kernel
-from autogan.simd.vector import (
-    LANES,
-    Floats,
-    Vector,
-    from_blocks,
-    load,
-    store,
-    whole_vectors,
-)
+from autogan.noise import Key, split
+from autogan.simd.jit import inline, kernel
+from autogan.simd.vector import LANES, Floats, load, store
 
 Labels = NDArray[np.intp]
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 1000
+
+
+def held_out_count(rows: int) -> int:
+    return min(round(_HELD_OUT_SHARE * rows), _MOST_HELD_OUT)
+
+
+def stratified_order(labels: Labels | None, count: int, rng: np.random.Generator) -> Labels:
+    """Row numbers by their relative place in their class, so that any stretch is stratified.
+
+    Two rows of each class of three or more come first, and one row of every class comes last.
+    """
+    order = rng.permutation(count)
+    labels = np.zeros(count, np.intp) if labels is None else labels
+    order, sizes = order[np.argsort(labels[order], stable=True)], np.bincount(labels)
+    place = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    share = (place + 1) / np.repeat(sizes, sizes)
+    share[(place < 2) & np.repeat(sizes >= 3, sizes)] = 0
+    return order[np.argsort(share, stable=True)]
 
 
 def with_labels(rows: Floats, labels: Labels | None, classes: int) -> Floats:
@@ -51,53 +61,15 @@ class TrainingSet:
 
 
 @inline
-def block_key(seed: Key, iteration: int, update: int, block: int) -> Key:
-    return split(split(split(seed, iteration), update), block)
+def batch_key(seed: Key, iteration: int, update: int) -> Key:
+    """D's updates are numbered first."""
+    return split(split(seed, iteration), update)
 
 
 @kernel
-def fill_rows(memory: Floats, at: int, columns: Floats, first: int, key: Key) -> None:
-    """Write the columns from `first` on, for the run of rows that `key` picks."""
-    count, length = columns.shape
+def fill_rows(memory: Floats, at: int, columns: Floats, first: int, last: int, key: Key) -> None:
+    """Write those columns of the run of rows that `key` picks."""
+    length = columns.shape[1]
     start = np.intp(key % np.uint64(length - LANES))
-    for column in range(first, count):
+    for column in range(first, last):
         store(memory, at + (column - first) * LANES, load(columns, column * length + start))
-
-
-@inline
-def jitter(key: Key, real: bool, feature: int) -> Vector:
-    """Unit instance noise, independent of the latent noise that has the same key."""
-    return normal(split(split(key, -2 - real), feature))
-
-
-class Batch(NamedTuple):
-    """All that one update draws. Generated rows take the labels of the real ones."""
-
-    rows: Floats
-    noise: Floats
-    real_jitter: Floats
-    fake_jitter: Floats
-
-
-@entry
-def _fill_batch(
-    batch: Batch, columns: Floats, latent: int, seed: Key, iteration: int, update: int
-) -> None:
-    rows, noise, real_jitter, fake_jitter = batch
-    for block in range(len(rows)):
-        key = block_key(seed, iteration, update, block)
-        fill_rows(rows[block], 0, columns, 0, key)
-        fill_noise(noise[block], 0, latent, noise.shape[1], key)
-        for feature in range(real_jitter.shape[1]):
-            store(real_jitter[block], feature * LANES, jitter(key, True, feature))
-            store(fake_jitter[block], feature * LANES, jitter(key, False, feature))
-
-
-def draw_batch(genome: Genome, data: TrainingSet, seed: int, iteration: int, update: int) -> Batch:
-    """What the compiled engine draws for that update. D's updates are numbered first."""
-    blocks, features = whole_vectors(genome.batch_size), data.layout.features
-    widths = (len(data.columns), genome.latent_size, features, features)
-    batch = Batch(*(np.empty((blocks, width, LANES), np.float32) for width in widths))
-    latent = list(LATENTS).index(genome.latent)
-    _fill_batch(batch, data.columns, latent, Key(seed), iteration, update)
-    return Batch(*(from_blocks(part, genome.batch_size) for part in batch))

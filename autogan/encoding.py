@@ -15,9 +15,14 @@ from autogan.simd.vector import Floats
 
 Rows = NDArray[np.float64]
 
-SCALINGS = ("quantile", "minmax")
 _KNOTS = 513
 _LIMIT = 3.0  # Quantile-scaled values lie within ±_LIMIT.
+# Each scaling's kind of span, and the encoded values of its first and last knots.
+SCALINGS = {
+    "quantile": ("linear", -_LIMIT, _LIMIT),
+    "minmax": ("bounded", 0.0, 1.0),
+    "symmetric": ("symmetric", -1.0, 1.0),
+}
 _RANK_SHARE, _AWKWARD_RANK_SHARE = 0.55, 0.85
 _NORMAL_CDF = np.array([NormalDist().cdf(z) for z in np.linspace(-_LIMIT, _LIMIT, _KNOTS)])
 
@@ -37,7 +42,7 @@ class Encoder:
 
     @classmethod
     def fit(cls, rows: Rows, scaling: str, bounds: Rows | None = None) -> Encoder:
-        """`minmax` maps `bounds`, (columns, 2), or else the observed range, onto [0, 1]."""
+        """The linear scalings span `bounds`, (columns, 2), or else the observed range."""
         if scaling not in SCALINGS:
             raise ValueError(f"Unknown scaling {scaling!r}. Choose from {', '.join(SCALINGS)}.")
         if scaling == "quantile":
@@ -48,12 +53,11 @@ class Encoder:
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        return (Span("linear" if self.scaling == "quantile" else "bounded", len(self.knots)),)
+        return (Span(SCALINGS[self.scaling][0], len(self.knots)),)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The encoded values of the first and last knots."""
-        return (-_LIMIT, _LIMIT) if self.scaling == "quantile" else (0.0, 1.0)
+        return SCALINGS[self.scaling][1:]
 
     def encode(self, rows: Rows, rng: np.random.Generator) -> Floats:
         """A value that owns an interval is spread over it at random."""

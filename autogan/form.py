@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +11,39 @@ from numpy.typing import NDArray
 
 from autogan.batches import Labels
 from autogan.encoding import Rows
+from autogan.windows import Shape
 
 Label = str | int | float | bool
+Array = Any  # NumPy's or torch's.
+
+_CHANNELS = (1, 2, 3, 4)
+
+
+def is_channels_first(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 3 and shape[0] in _CHANNELS and shape[2] not in _CHANNELS
+
+
+def image_of(shape: tuple[int, ...]) -> Shape | None:
+    """What a row of that shape is as an image, if it is one."""
+    if is_channels_first(shape):
+        return Shape(shape[1], shape[2], shape[0])
+    if len(shape) == 2 or (len(shape) == 3 and shape[2] in _CHANNELS):
+        return Shape(*(*shape, 1)[:3])
+    return None
+
+
+def flattened(array: Array) -> Array:
+    """A row for each item along the first axis. Images go channels last."""
+    if is_channels_first(tuple(array.shape[1:])):
+        array = array.swapaxes(1, 2).swapaxes(2, 3)
+    return array.reshape(len(array), math.prod(array.shape[1:]))
+
+
+def shaped(rows: Array, shape: tuple[int, ...]) -> Array:
+    """The inverse of `flattened`."""
+    if is_channels_first(shape):
+        return rows.reshape(len(rows), *shape[1:], shape[0]).swapaxes(2, 3).swapaxes(1, 2)
+    return rows.reshape(len(rows), *shape)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +62,10 @@ class Form:
     target: str | int = "y"
     target_position: int | None = None
 
+    @property
+    def image(self) -> Shape | None:
+        return image_of(self.shape)
+
     def class_number(self, label: Label) -> int:
         """The class with that value, or with that spelling, as a command line gives it."""
         if not self.classes:
@@ -45,7 +81,7 @@ class Form:
         return values
 
     def array(self, rows: Rows) -> NDArray[Any]:
-        return rows.astype(np.result_type(*set(self.dtypes))).reshape(len(rows), *self.shape)
+        return np.ascontiguousarray(shaped(rows, self.shape), np.result_type(*set(self.dtypes)))
 
     def table(self, rows: Rows, labels: Labels | None) -> dict[str | int, NDArray[Any]]:
         """Named columns, the label's among them. An array's are called x0, x1 and so on."""

@@ -17,6 +17,24 @@ from autogan.noise import LATENTS
 ROLES = ("generator", "discriminator")
 MAX_DEPTH = 32
 
+# The kinds of layer that each role may have. One of a lower rank never follows one of a higher.
+KIND_RANKS = {
+    "generator": {"dense": 0, "deconv": 1, "conv": 1},
+    "discriminator": {"conv": 0, "dense": 1},
+}
+# A dense GAN's JSON leaves these genes out while they have their defaults.
+_RARE_IN_DENSE = frozenset(
+    (
+        "normalisation",
+        "dropout",
+        "kernel",
+        "stride",
+        "output_kernel",
+        "output_stride",
+        "conditioning",
+    )
+)
+
 
 def _name(options: Collection[str], default: Any = MISSING) -> Any:
     wanted = f"Unknown {{name}} {{value!r}}. Choose from {', '.join(options)}."
@@ -49,8 +67,15 @@ def check_gene(owner: Any, name: str, value: object) -> None:
         raise ValueError(rule["wanted"].format(name=name, value=value))
 
 
-def _genes(part: Any) -> dict[str, Any]:
-    return {name: getattr(part, name) for name in _rules(part.__class__)}
+@cache
+def _unstated(owner: Any) -> dict[str, Any]:
+    return {gene.name: gene.default for gene in fields(owner) if gene.name in _RARE_IN_DENSE}
+
+
+def _genes(part: Any, in_full: bool) -> dict[str, Any]:
+    unstated = {} if in_full else _unstated(part.__class__)
+    values = ((name, getattr(part, name)) for name in _rules(part.__class__))
+    return {name: value for name, value in values if value != unstated.get(name)}
 
 
 def _check_genes(part: Any) -> None:
@@ -85,12 +110,22 @@ def _arguments(owner: Any, values: Any, place: str) -> dict[str, Any]:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Layer:
-    """A hidden layer."""
+    """A hidden layer. `size` counts units, or a convolution's channels.
 
-    kind: str = _name(("dense",), "dense")
+    In G, `deconv` is a transposed convolution and `conv` repeats each position and then convolves.
+    Both multiply the sides by `stride`; the first of either is instead a dense projection onto its
+    map. In D, `conv` divides the sides by `stride`. `batch` normalises before the activation, and
+    `batch_after` after it.
+    """
+
+    kind: str = _name(KIND_RANKS["generator"], "dense")
     size: int = _number(1, 4096)
     activation: str = _name(ACTIVATIONS, "leaky_relu")
     init: str = _name(INITIALISERS, "xavier")
+    normalisation: str = _name(("none", "batch", "batch_after"), "none")
+    dropout: float = _number(0.0, 0.9, 0.0)
+    kernel: int = _number(2, 9, 4)
+    stride: int = _number(1, 2, 2)
 
     def __post_init__(self) -> None:
         _check_genes(self)
@@ -108,13 +143,18 @@ _shared_layer = lru_cache(2**14, typed=True)(Layer)  # A long log repeats a few 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Network:
-    """A generator or a discriminator, with its Adam settings. `updates` are per iteration."""
+    """A generator or a discriminator, with its Adam settings. `updates` are per iteration.
+
+    A convolutional G ends in a transposed convolution with `output_kernel` and `output_stride`.
+    """
 
     updates: int = _number(1, 100, 1)
     learning_rate: float = _number(1e-9, 1e9, 1e-3)
     beta1: float = _number(0.0, 0.9999, 0.5)
     beta2: float = _number(0.0, 0.99999, 0.999)
     output_init: str = _name(INITIALISERS, "xavier")
+    output_kernel: int = _number(2, 9, 4)
+    output_stride: int = _number(1, 2, 2)
     layers: tuple[Layer, ...]
 
     def __post_init__(self) -> None:
@@ -122,6 +162,10 @@ class Network:
         object.__setattr__(self, "layers", tuple(self.layers))
         if not 1 <= len(self.layers) <= MAX_DEPTH:
             raise ValueError(f"A network needs 1 to {MAX_DEPTH} layers, not {len(self.layers)}.")
+
+    @property
+    def is_convolutional(self) -> bool:
+        return any(layer.kind != "dense" for layer in self.layers)
 
     @classmethod
     def from_dict(cls, values: object, role: str) -> Network:
@@ -139,6 +183,7 @@ class Genome:
     G's weights are averaged over about the last `averaging` of the training so far. At iteration t,
     learning rates are divided by 1 + `annealing` t / 1000, and D sees its inputs through Gaussian
     noise of deviation `instance_noise` / (1 + t / 100), which keeps early modes from being dropped.
+    Labels are read as `one_hot` inputs, or multiply each network's input by a learnt `embedding`.
     """
 
     loss: str = _name(LOSSES, "standard")
@@ -148,20 +193,37 @@ class Genome:
     averaging: float = _number(0.0, 1.0, 0.05)
     annealing: float = _number(0.0, 1e3, 0.0)
     instance_noise: float = _number(0.0, 1e3, 0.0)
+    conditioning: str = _name(("one_hot", "embedding"), "one_hot")
     generator: Network
     discriminator: Network
 
     def __post_init__(self) -> None:
         _check_genes(self)
+        for role, ranks in KIND_RANKS.items():
+            rank = 0
+            for layer in getattr(self, role).layers:
+                if rank > (rank := ranks.get(layer.kind, -1)):
+                    raise ValueError(
+                        f"The {role} has a {layer.kind} layer out of place. G takes dense layers "
+                        "and then deconv or conv ones, and D conv layers and then dense ones."
+                    )
+                if self.batch_size == 1 and layer.normalisation != "none":
+                    raise ValueError("Batch normalisation needs a batch_size of 2 or more.")
+
+    @property
+    def is_convolutional(self) -> bool:
+        return self.generator.is_convolutional or self.discriminator.is_convolutional
 
     def network(self, role: str) -> Network:
         return getattr(self, role)
 
     def to_dict(self) -> dict[str, Any]:
-        values = _genes(self)
+        in_full = self.is_convolutional
+        values = _genes(self, in_full)
         for role in ROLES:
             network = self.network(role)
-            values[role] = _genes(network) | {"layers": list(map(_genes, network.layers))}
+            layers = [_genes(layer, in_full) for layer in network.layers]
+            values[role] = _genes(network, in_full) | {"layers": layers}
         return values
 
     @classmethod

@@ -11,18 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autogan import files
-from autogan.architecture import Layout, parameters
+from autogan.architecture import Layout, Stage, network_stages, parameters
 from autogan.batches import Labels, with_labels
 from autogan.encoding import Encoder, Rows
-from autogan.engines.compiled import CompiledGenerator
+from autogan.engines.compiled import CompiledNetwork
 from autogan.form import Form, Label
 from autogan.genome import Genome
 from autogan.noise import draw_noise
 from autogan.simd.vector import Floats
 
 if TYPE_CHECKING:
-    from autogan.engines.modules import TorchModel
+    from autogan.engines.exported import TorchModel
 
+MODEL_FILE = "model.safetensors"  # Its name in a run's folder.
 _KIND, _VERSION = "model", 1
 _CHUNK_VALUES = 2**20
 
@@ -41,7 +42,7 @@ class Model:
     form: Form
 
     def __post_init__(self) -> None:
-        fits = self.weights.shape == (parameters(self.genome, self.layout, "generator"),)
+        fits = self.weights.shape == (parameters(self.stages),)
         if not fits or math.prod(self.form.shape) != self.layout.features:
             raise ValueError("The weights, the genome and the data's shape do not match.")
 
@@ -50,7 +51,11 @@ class Model:
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.encoder.spans, len(self.form.classes))
+        return Layout(self.encoder.spans, len(self.form.classes), self.form.image)
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return network_stages(self.genome, self.layout, "generator")
 
     def sample(self, n: int, label: Label | None = None, seed: int | None = None) -> Any:
         """`n` rows in the form of the data: an array, or a DataFrame with any target column.
@@ -107,15 +112,14 @@ class Model:
         """Flat rows for given class numbers."""
         noise = draw_noise(self.genome.latent, self.genome.latent_size, n, noise_seed, skip)
         inputs = with_labels(noise, labels, self.layout.classes)
-        return self.encoder.decode(
-            CompiledGenerator(self.genome, self.layout)(self.weights, inputs)
-        )
+        network = CompiledNetwork(self.stages, self.layout.classes)
+        return self.encoder.decode(network(self.weights, inputs))
 
     def to_torch(self) -> TorchModel:
         """The generator as a module from noise, and any class numbers, to the data's own units."""
-        from autogan.engines.modules import TorchModel
+        from autogan.engines.exported import TorchModel
 
-        return TorchModel(self.genome, self.layout, self.weights, self.encoder, self.form.shape)
+        return TorchModel(self)
 
     def save(self, path: files.StrPath) -> None:
         encoder = self.encoder

@@ -1,10 +1,14 @@
 """Latent distributions, drawn from a counter-based stream.
 
 Every draw is a pure function of a key, so a training's whole random state is its seed and its
-iteration number, and both engines see the same numbers.
+iteration number.
 """
 
+from __future__ import annotations
+
 import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,6 +26,11 @@ from autogan.simd.vector import (
     where,
     whole_vectors,
 )
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from autogan.engines.modules import Random
 
 Key = np.uint64
 
@@ -46,16 +55,28 @@ def _sign(key: Key) -> Vector:
     return where(uniform(key) < 0.5, -1, 1)
 
 
-# Each takes a key and the number of the latent variable.
+def _mixed(random: Random, shape: tuple[int, int]) -> Tensor:
+    noise = (random.uniform(shape) >= 0.5) * 2.0 - 1
+    noise[:, ::4] = 0.25 * random.normal(noise[:, ::4].shape)
+    return noise
+
+
+class Latent(NamedTuple):
+    tensor: Callable[[Random, tuple[int, int]], Tensor]
+    vector: Callable[[tuple[Key, int]], Vector]  # Takes a key and the latent variable's number.
+
+
 LATENTS = {
-    "uniform": lambda draw: 2 * uniform(draw[0]) - 1,
-    "normal": lambda draw: normal(draw[0]),
+    "uniform": Latent(
+        lambda random, shape: 2 * random.uniform(shape) - 1, lambda draw: 2 * uniform(draw[0]) - 1
+    ),
+    "normal": Latent(lambda random, shape: random.normal(shape), lambda draw: normal(draw[0])),
     # Three random signs to each narrow normal. The latent space is then disconnected, and G needs
     # no bridges between separate modes.
-    "mixed": lambda draw: _sign(draw[0]) if draw[1] % 4 else 0.25 * normal(draw[0]),
+    "mixed": Latent(_mixed, lambda draw: _sign(draw[0]) if draw[1] % 4 else 0.25 * normal(draw[0])),
 }
 
-_latent = switch(list(LATENTS.values()))
+_latent = switch([latent.vector for latent in LATENTS.values()])
 
 
 @kernel

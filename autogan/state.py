@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autogan.architecture import Layout, dense_layers
+from autogan.architecture import Layout, initial_weights, network_stages
 from autogan.genome import ROLES, Genome
-from autogan.initialisers import INITIALISERS
 from autogan.simd.vector import Floats
 from autogan.updates import weight_bound
 
@@ -25,14 +24,10 @@ class NetworkState(NamedTuple):
     @classmethod
     def initial(cls, genome: Genome, layout: Layout, role: str, seed: int) -> NetworkState:
         rng = np.random.default_rng([seed, ROLES.index(role)])
-        drawn = (
-            INITIALISERS[layer.init](rng, (layer.outputs, layer.inputs))
-            for layer in dense_layers(genome, layout, role)
-        )
-        with_zero_biases = np.concatenate([np.pad(w, ((0, 0), (0, 1))).ravel() for w in drawn])
+        weights = initial_weights(network_stages(genome, layout, role), rng)
         bound = weight_bound(genome, role)
-        values = np.zeros((4, len(with_zero_biases)), np.float32)
-        values[[WEIGHTS, AVERAGE]] = with_zero_biases.clip(-bound, bound)
+        values = np.zeros((4, len(weights)), np.float32)
+        values[[WEIGHTS, AVERAGE]] = weights.clip(-bound, bound)
         return cls(values)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
@@ -24,6 +26,8 @@ class Schedule:
     def __post_init__(self) -> None:
         counts = {"unit": self.unit, "iterations": self.iterations, "patience": self.patience}
         for name, value in counts.items():
+            if isinstance(value, np.integer):
+                object.__setattr__(self, name, value := int(value))
             if (type(value) is not int or value < 1) and (name, value) != ("patience", None):
                 raise ValueError(f"{name} must be a whole number from 1 up, not {value!r}.")
         if not (isinstance(self.growth, int | float) and 0 <= self.growth < 1):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -16,8 +18,11 @@ from autogan.engines import open_engine
 from autogan.genome import Genome
 from autogan.noise import draw_noise
 from autogan.oracles import Oracle
+from autogan.simd.vector import Floats
 from autogan.state import AVERAGE, GANState
 from autogan.stopping import Schedule, Stopper
+from autogan.watcher import Watcher
+from autogan.windows import Shape
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,11 +36,17 @@ class Task:
 
     @classmethod
     def of(
-        cls, rows: Rows, labels: Labels | None, encoder: Encoder, oracle: Oracle, seed: int = 0
+        cls,
+        rows: Rows,
+        labels: Labels | None,
+        encoder: Encoder,
+        oracle: Oracle,
+        seed: int = 0,
+        image: Shape | None = None,
     ) -> Task:
         """`labels` number the classes from 0."""
         rng = np.random.default_rng(seed)
-        layout = Layout(encoder.spans, 0 if labels is None else int(labels.max()) + 1)
+        layout = Layout(encoder.spans, 0 if labels is None else int(labels.max()) + 1, image)
         data = TrainingSet.of(encoder.encode(rows, rng), labels, layout)
         return cls(data, encoder, oracle, int(rng.integers(2**63)))
 
@@ -68,39 +79,43 @@ def train(
     deadline: float = math.inf,
     engine: str = "auto",
     device: str = "auto",
+    watchers: Sequence[Watcher[Floats]] = (),
 ) -> Training:
     """Train until the schedule says stop, or until one more unit would pass `deadline`.
 
-    The deadline is a value of `time.time()`. The first unit is trained whatever the time.
+    The deadline is a value of `time.time()`. The first unit is trained whatever the time. Training
+    goes on until any other `watchers` have stopped too, which changes nothing in the result.
     """
     runner = open_engine(genome, task.data, start.gan, engine, device)
-    oracle = task.oracle
-    noise = draw_noise(genome.latent, genome.latent_size, oracle.count, task.noise_seed)
-    inputs = with_labels(noise, oracle.labels, task.data.layout.classes)
-    gan, stopper, snapshot = start.gan, start.stopper, start.snapshot
-    training_seconds = oracle_seconds = 0.0
+    own = Watcher(task.oracle, schedule, start.stopper, start.snapshot)
+    gan = last = start.gan
+    seconds = 0.0
 
-    reason = stopper.reason_to_stop(schedule)
-    while reason is None:
+    @cache
+    def inputs(oracle: Oracle) -> Floats:
+        noise = draw_noise(genome.latent, genome.latent_size, oracle.count, task.noise_seed)
+        return with_labels(noise, oracle.labels, task.data.layout.classes)
+
+    def sample(oracle: Oracle) -> Rows:
+        return task.encoder.decode(runner.generate(inputs(oracle)))
+
+    while active := [watcher for watcher in (own, *watchers) if watcher.stop_reason is None]:
         wall, began = time.time(), time.thread_time()
-        runner.advance(min(schedule.unit, schedule.iterations - gan.iteration))
+        runner.advance(min(watcher.due for watcher in active) - gan.iteration)
         gan = runner.state()
-        trained = time.thread_time()
-        training_seconds += trained - began
-        if not gan.is_finite:
-            reason = "diverged"
-            break
-        samples = task.encoder.decode(runner.generate(inputs))
-        score = oracle(samples, oracle.labels) if np.isfinite(samples).all() else math.nan
-        oracle_seconds += time.thread_time() - trained
+        if own in active:
+            last, seconds = gan, seconds + time.thread_time() - began
+        for watcher in active:
+            if not gan.is_finite:
+                watcher.stop_reason = "diverged"
+            elif watcher.due == gan.iteration:
+                watcher.look(sample, gan.generator.values[AVERAGE].copy)
+        if 2 * time.time() - wall > deadline:
+            for watcher in active:
+                watcher.stop_reason = watcher.stop_reason or "time"
 
-        stopper = stopper.observe(gan.iteration, float(score))
-        if stopper.failures == 0:
-            snapshot = gan.generator.values[AVERAGE]
-        reason = stopper.reason_to_stop(schedule)
-        if reason is None and 2 * time.time() - wall > deadline:
-            reason = "time"
-
-    spent = gan.iteration - start.gan.iteration
-    checkpoint = Checkpoint(gan, stopper, snapshot)
-    return Training(checkpoint, reason, spent, training_seconds, oracle_seconds)
+    checkpoint, spent = (
+        Checkpoint(last, own.stopper, own.weights),
+        last.iteration - start.gan.iteration,
+    )
+    return Training(checkpoint, str(own.stop_reason), spent, seconds, own.oracle_seconds)

@@ -31,8 +31,8 @@ class Problem:
 
     def __init__(self, data, space: Space, seed: int, oracle: str = "neighbours"):
         self.dataset, self.space, self.seed = open_data(data), space, seed
-        split, self.task = prepare(self.dataset, space.settings.scaling, oracle, seed)
-        self._tester = make_oracle(oracle, self.dataset.reference(split.test, split.train))
+        self.task, test = prepare(self.dataset, space.settings.scaling, oracle, seed)
+        self._tester = make_oracle(oracle, test)
         self.retrained = cache(self._retrained)
 
     def search(

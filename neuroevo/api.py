@@ -11,13 +11,14 @@ import numpy as np
 
 from autogan.files import StrPath
 from autogan.model import check_whole
+from autogan.oracles import OracleSource
+from autogan.presets import read_genome
 from neuroevo import finals
 from neuroevo.budget import Budget, parse_time
 from neuroevo.data import open_data
 from neuroevo.execution import execute
 from neuroevo.operators import Mutation
-from neuroevo.plan import GenomeSource, OracleSource, Plan, StrategySource, read_genome
-from neuroevo.presets import GENOMES
+from neuroevo.plan import GenomeSource, Plan, StrategySource
 from neuroevo.prior import PriorSource, choose_prior, kind_of
 from neuroevo.run import Run
 from neuroevo.sequence import WINDOW
@@ -78,7 +79,7 @@ def search(
     chosen = replace(chosen, settings=settings)
     if not any(domain.varies for domain in chosen.domains.values()):
         raise ValueError("The space holds a single genome. Widen it, or use train.")
-    first = None if start is None else read_genome(start, chosen)
+    first = None if start is None else read_genome(start, chosen.complete)
     if first is not None:
         chosen.check(first)
     if unguided and prior not in ("auto", "none", None):
@@ -102,7 +103,7 @@ def search(
         guided=not unguided,
         prior=guiding,
         window=window,
-    ).with_fixed_length(_plain(iterations))
+    ).with_fixed_length(iterations)
     guidance = "unguided" if unguided else f"prior {guiding or 'none'}"
     description = (
         f"strategy {_label(strategy)}, space {_label(space)}, oracle {_label(oracle)}, "
@@ -135,8 +136,8 @@ def train(
     began = clock.time() if began is None else began
     budget = Budget(1, math.inf if time is None else parse_time(time), began, finalists=False)
     chosen, dataset = Space.load(space), open_data(data, y, target)
-    first = GENOMES[kind_of(dataset)] if genome is None else read_genome(genome, chosen)
+    first = read_genome(kind_of(dataset) if genome is None else genome, chosen.complete)
     schedule = chosen.settings.schedule.times(finals.LONGER)
     plan = Plan(dataset, chosen, oracle, seed, schedule, [], first)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
-    return execute(plan.with_fixed_length(_plain(iterations)), budget, out, 1, device, description)
+    return execute(plan.with_fixed_length(iterations), budget, out, 1, device, description)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from autogan import IGD, Model, Oracle
+from autogan import IGD, Model, Oracle, Reference
 from autogan.batches import Labels
 from autogan.encoding import Rows
-from neuroevo.data import Dataset, Part, Split
+from neuroevo.data import Dataset, Part
 
 Sampler = Callable[[int, Labels | None], Rows]
 Figures = dict[str, dict[str, float]]
@@ -30,13 +30,13 @@ def _by_class(train: Part, draw: Callable[[Rows, int], Rows]) -> Sampler:
 
 
 def assess(
-    model: Model, dataset: Dataset, split: Split, oracle: Oracle, rng: np.random.Generator
+    model: Model, dataset: Dataset, test: Reference, oracle: Oracle, rng: np.random.Generator
 ) -> Figures:
     """Each figure for the model, for a Gaussian fitted to each class, and for training rows.
 
     `oracle` is built on the test split. The Gaussian is clipped and rounded as the model is.
     """
-    encoder = model.encoder
+    encoder, train = model.encoder, Part(*test.known)
 
     def gaussian(rows: Rows, count: int) -> Rows:
         # Random sums of the centred rows have their covariance, whatever its rank.
@@ -50,10 +50,10 @@ def assess(
 
     samplers: dict[str, Sampler] = {
         "model": lambda count, labels: model.generate(count, labels, int(rng.integers(2**63))),
-        "gaussian": _by_class(split.train, gaussian),
-        "real": _by_class(split.train, real),
+        "gaussian": _by_class(train, gaussian),
+        "real": _by_class(train, real),
     }
-    igd = IGD(dataset.reference(split.test, split.train)) if dataset.objectives else None
+    igd = IGD(test) if dataset.objectives else None
 
     def measure(samples: Rows) -> dict[str, float]:
         figures = {"score": float(oracle(samples, oracle.labels))}

@@ -17,13 +17,18 @@ _DATA = "a .csv, .tsv, .npy or .npz file, or gaussians8, gaussians25, F1..F9, F5
 _OPTIONS: dict[str, tuple[str, type, str]] = {
     "out": ("RUN", str, "the run's folder (default: under runs/, named after the data)"),
     "strategy": ("NAME", str, "evolve (default), climb or random"),
-    "genome": ("FILE.json", str, "the GAN to train (default: one that suits the kind of data)"),
+    "genome": (
+        "NAME|FILE.json",
+        str,
+        "a file, paper-cgan or paper-cifar (default: suits the data)",
+    ),
     "space": ("NAME|FILE.toml", str, "mlp (default), paper-mlp, or a space of your own"),
     "prior": ("builtin|none|FILE", str, "what the guide knows at the start (default: builtin)"),
     "oracle": (
         "NAME",
         str,
-        "what scores a generator: neighbours (default), mmd, or igd for F1..F9",
+        "neighbours (default), mmd, fcd; with labels cas-real, cas-syn, cds; for images fid, is, "
+        "or fid:FOLDER with Inception's weights; for F1..F9 igd",
     ),
     "target": ("COLUMN", str, "a column of class labels on which to condition"),
     "evaluations": ("N", int, "candidates in all, finalists aside (default: 300; 100 if wide)"),

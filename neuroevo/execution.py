@@ -10,18 +10,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import metamodel
-from autogan import Genome, Model, Task
+from autogan import Genome, Model, Reference, Task
 from autogan.engines import check_device, open_engine
 from autogan.files import StrPath
 from autogan.model import check_whole
-from autogan.oracles import make_oracle
+from autogan.oracles import OracleSource, make_oracle
 from neuroevo import finals
 from neuroevo.assessment import assess
 from neuroevo.budget import Budget
-from neuroevo.data import Dataset, Split
+from neuroevo.data import Dataset
 from neuroevo.jobs import Evaluation, Job, best_of
 from neuroevo.loop import Loop
-from neuroevo.plan import OracleSource, Plan, differences
+from neuroevo.plan import Plan, differences
 from neuroevo.prior import Prior
 from neuroevo.progress import Progress
 from neuroevo.run import Run
@@ -30,13 +30,17 @@ from neuroevo.store import Store
 from neuroevo.worker import worker_pool
 
 
-def prepare(dataset: Dataset, scaling: str, oracle: OracleSource, seed: int) -> tuple[Split, Task]:
-    """Split and encode the data, and build the oracle on the validation part."""
+def prepare(
+    dataset: Dataset, scaling: str, oracle: OracleSource, seed: int
+) -> tuple[Task, Reference]:
+    """Split and encode the data, and build the oracle on the validation part. The reference that
+    comes back is the test part."""
     check_whole("The seed", seed, 0)
     split = dataset.split(stream(seed, DATA))
-    judge = make_oracle(oracle, dataset.reference(split.validation, split.train))
-    encoder = dataset.encoder(split.train, scaling)
-    return split, Task.of(*split.train, encoder, judge, stream_seed(seed, DATA, 1))
+    validation, test = dataset.references(split)
+    judge, encoder = make_oracle(oracle, validation), dataset.encoder(split.train, scaling)
+    task = Task.of(*split.train, encoder, judge, stream_seed(seed, DATA, 1), dataset.form.image)
+    return task, test
 
 
 def _default_folder(plan: Plan) -> Path:
@@ -85,7 +89,7 @@ def execute(
     check_whole("workers", workers, 1)
     workers = min(workers, plan.window)
     dataset, store = plan.dataset, Store(_default_folder(plan) if out is None else out)
-    split, task = prepare(dataset, plan.space.settings.scaling, plan.oracle, plan.seed)
+    task, test = prepare(dataset, plan.space.settings.scaling, plan.oracle, plan.seed)
 
     def deliver(best: Evaluation) -> None:
         weights = store.state(best).snapshot
@@ -98,7 +102,8 @@ def execute(
         sequence = _open(store, plan).sequence()
         if description is not None:
             classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
-            rows = " + ".join(str(len(part.rows)) for part in split)
+            trained, tested = len(test.known[0]), len(test.rows)
+            rows = f"{trained} + {tested} + {tested}"
             print(
                 f"{dataset.name}: {dataset.rows.shape[1]} columns{classes}, {rows} rows to train, "
                 f"validate and test\n{description}\n{workers} workers, writing to {store.folder}",
@@ -129,10 +134,8 @@ def execute(
         run = Run(store.folder)
         if best_of(run.log) is None:
             raise _nothing_found(run)
-        tester = make_oracle(plan.oracle, dataset.reference(split.test, split.train))
-        store.set_note(
-            "figures", assess(run.model, dataset, split, tester, stream(plan.seed, TEST))
-        )
+        tester = make_oracle(plan.oracle, test)
+        store.set_note("figures", assess(run.model, dataset, test, tester, stream(plan.seed, TEST)))
     return run
 
 

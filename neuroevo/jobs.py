@@ -55,6 +55,7 @@ class Evaluation:
     status: str
     score: float | None
     higher_is_better: bool
+    oracle: Mapping[str, Any]
     curve: tuple[tuple[int, float | None], ...]
     best_iteration: int | None
     iterations: int

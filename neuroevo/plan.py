@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
-from autogan import Genome, Oracle, Reference, Schedule
+from autogan import Genome, Oracle, Schedule
 from autogan.files import StrPath
+from autogan.oracles import OracleSource
 from neuroevo.data import Dataset
 from neuroevo.guide import Guide
 from neuroevo.operators import MUTATIONS, Mutation
@@ -20,7 +19,6 @@ from neuroevo.sequence import JobSequence
 from neuroevo.space import Space
 from neuroevo.strategies import STRATEGIES, Random, Strategy
 
-OracleSource = str | Callable[[Reference], Oracle]
 StrategySource = str | Callable[[Space, Mapping[Mutation, float]], Strategy]
 GenomeSource = Genome | Mapping[str, Any] | StrPath
 
@@ -29,20 +27,7 @@ def _name(part: Any) -> Any:
     """How the settings refer to something that the user may have written."""
     if part is None or isinstance(part, str):
         return part
-    return getattr(part, "__name__", type(part).__name__)
-
-
-def read_genome(source: GenomeSource, space: Space) -> Genome:
-    """A genome from JSON, or from a line of a log. The space fills in the genes left out."""
-    if isinstance(source, Genome):
-        return source
-    values: Any = source
-    if isinstance(source, str | PathLike):
-        try:
-            values = json.loads(Path(source).read_bytes())
-        except ValueError as error:
-            raise ValueError(f"{source} is not JSON ({error}). Give one genome as JSON.") from error
-    return space.complete(values.get("genome", values) if isinstance(values, Mapping) else values)
+    return getattr(part, "__name__", None) or _name(getattr(part, "func", type(part)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +48,8 @@ class Plan:
     window: int = 1
 
     def __post_init__(self) -> None:
+        if isinstance(self.oracle, Oracle):
+            raise ValueError("A search builds its oracle on its own held-out rows. Give the class.")
         if isinstance(self.strategy, str) and self.strategy not in STRATEGIES:
             options = ", ".join(STRATEGIES)
             raise ValueError(f"Unknown strategy {self.strategy!r}. Choose from {options}.")

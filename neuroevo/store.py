@@ -12,6 +12,7 @@ from typing import Any
 
 from autogan import Checkpoint
 from autogan.files import StrPath, replacing
+from autogan.model import MODEL_FILE
 from neuroevo.jobs import Evaluation
 
 APPLICATION_ID, VERSION = 0x4E45564F, 1
@@ -41,7 +42,7 @@ class Store:
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
         self.log_path = self.folder / "log.sqlite"
-        self.model_path = self.folder / "model.safetensors"
+        self.model_path = self.folder / MODEL_FILE
         self.prior_path = self.folder / "starting-prior.json"
         self._states = self.folder / "states"
 

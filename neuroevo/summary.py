@@ -15,7 +15,7 @@ def _describe(network: Network) -> str:
 
 
 def summarise(run: Run) -> str:
-    best, oracle = run.best, run.settings["oracle"]
+    best, oracle = run.best, run.best.oracle["name"]
     genome, folder = best.genome, shlex.quote(str(run.path))
     searched = run.settings["strategy"] is not None
     statuses = Counter(line.status for line in run.log if line.phase == "search")

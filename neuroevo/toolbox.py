@@ -7,12 +7,12 @@ from typing import Any
 from deap import base, tools
 
 from autogan.genome import ROLES
+from autogan.oracles import OracleSource
 from neuroevo.breeding import Individual, objectives, variation
 from neuroevo.data import open_data
 from neuroevo.execution import prepare
 from neuroevo.jobs import Job, Proposal
 from neuroevo.operators import MUTATIONS, Mutation
-from neuroevo.plan import OracleSource
 from neuroevo.prior import PriorSource, choose_prior
 from neuroevo.sequence import ASK, TRAIN, stream, stream_seed
 from neuroevo.space import Space, SpaceSource
@@ -36,7 +36,7 @@ def deap_toolbox(
     """
     chosen, dataset = Space.load(space), open_data(data, y)
     seeding = choose_prior(prior, chosen, dataset)
-    _, task = prepare(dataset, chosen.settings.scaling, oracle, seed)
+    task, _ = prepare(dataset, chosen.settings.scaling, oracle, seed)
     rng = stream(seed, ASK)
 
     def population(n: int) -> list[Individual]:

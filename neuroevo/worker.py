@@ -52,6 +52,7 @@ def evaluate(
         status="failed",
         score=None,
         higher_is_better=task.oracle.higher_is_better,
+        oracle=task.oracle.description,
         curve=(),
         best_iteration=None,
         iterations=0,

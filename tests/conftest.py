@@ -64,3 +64,15 @@ def timeless():
         return [line.to_dict() | {"seconds": 0, "oracle_seconds": 0} for line in run.log]
 
     return lines
+
+
+@pytest.fixture(scope="session")
+def inception_file():
+    from huggingface_hub import hf_hub_download
+
+    from autogan.oracles.inception import FILE, REPOSITORY
+
+    try:
+        return hf_hub_download(REPOSITORY, FILE)
+    except OSError:
+        pytest.skip("Hugging Face cannot be reached")

@@ -6,6 +6,11 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+PAGES = [
+    str(page.relative_to(EXAMPLES.parent))
+    for page in sorted([EXAMPLES.parent / "README.md", *EXAMPLES.parent.glob("docs/*.md")])
+    if "```python" in page.read_text("utf-8")
+]
 RUNS = {
     "demo.py": (["--evaluations", "4"], "demo.png"),
     "evolve.py": ([], "On the test split"),
@@ -21,7 +26,7 @@ def test_example_runs(name, tmp_path):
     assert expected in subprocess.check_output(command, cwd=tmp_path, text=True)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/metamodel.md", "docs/extending.md"])
+@pytest.mark.parametrize("page", PAGES)
 def test_python_in_the_docs_runs(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / page).read_text("utf-8"), re.S)
     assert blocks

@@ -44,7 +44,10 @@ def open_engine(
     if engine == "compiled" and device == "cuda":
         raise ValueError("The compiled engine runs only on the CPU. Use the torch engine on cuda.")
     if engine == "torch" or device == "cuda":
-        from autogan.engines.eager import TorchEngine
+        import torch
 
-        return TorchEngine(genome, data, state, "cuda" if device == "cuda" else "cpu")
+        from autogan.engines.eager import Draws, TorchEngine
+
+        draws = Draws(genome, data, torch.device("cuda" if device == "cuda" else "cpu"))
+        return TorchEngine(genome, data, state, draws)
     return CompiledEngine(genome, data, state)

@@ -1,15 +1,21 @@
-"""The torch engine: plain modules, autograd and torch's Adam."""
+"""The torch engine: autograd and torch's Adam.
+
+An iteration reads its counters from tensors and never waits for the host, so a GPU can replay it.
+"""
+
+from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from autogan.architecture import Layout, dense_layers
-from autogan.batches import TrainingSet, draw_batch
-from autogan.engines.modules import build, flatten, unflatten
+from autogan.architecture import Layout, network_stages
+from autogan.batches import TrainingSet
+from autogan.engines.modules import Random, TorchNetwork
 from autogan.genome import Genome
 from autogan.losses import LOSSES
-from autogan.simd.vector import Floats
+from autogan.noise import LATENTS
+from autogan.simd.vector import LANES, Floats
 from autogan.state import AVERAGE, MOMENTUM, VARIANCE, WEIGHTS, GANState, NetworkState
 from autogan.updates import (
     ADAM_EPSILON,
@@ -19,87 +25,114 @@ from autogan.updates import (
     weight_bound,
 )
 
-_MOMENTS = {"exp_avg": MOMENTUM, "exp_avg_sq": VARIANCE}
+
+@lru_cache(1)
+def _resident(data: TrainingSet, device: torch.device) -> Tensor:
+    """The rows on the device, once for all candidates."""
+    return torch.from_numpy(data.columns[:, :-LANES].T.copy()).to(device)
+
+
+class Draws(Random):
+    """All that a training draws."""
+
+    generator: torch.Generator
+
+    def __init__(self, genome: Genome, data: TrainingSet, device: torch.device) -> None:
+        super().__init__(device, torch.Generator(device))
+        self._genome, self._rows = genome, _resident(data, device)
+
+    def seek(self, seed: int, iteration: int) -> None:
+        # Torch's CPU generator keeps only the low 32 bits of a seed, so they are mixed first.
+        self.generator.manual_seed(int(np.random.default_rng([seed, iteration]).integers(2**63)))
+
+    def batch(self) -> tuple[Tensor, Tensor]:
+        """Real rows, each followed by any one-hot label, and as many latent rows."""
+        genome, size = self._genome, self._genome.batch_size
+        picks = torch.randint(len(self._rows), [size], generator=self.generator, device=self.device)
+        return self._rows[picks], LATENTS[genome.latent].tensor(self, (size, genome.latent_size))
 
 
 class _Player:
     """One network with its optimiser and its weight average."""
 
     def __init__(
-        self, genome: Genome, layout: Layout, role: str, state: NetworkState, device: str
+        self, genome: Genome, layout: Layout, role: str, state: NetworkState, device: torch.device
     ) -> None:
-        layers, network = dense_layers(genome, layout, role), genome.network(role)
-        self.module = build(layers, state.values[WEIGHTS]).to(device)
-        self.average = build(layers, state.values[AVERAGE]).to(device)
-        self._parameters = list(self.module.parameters())
-        self._steps, self._genome, self._rate = state.steps, genome, network.learning_rate
+        stages, network = network_stages(genome, layout, role), genome.network(role)
+        self.module = TorchNetwork(stages, state.values[WEIGHTS]).to(device)
+        self.average = TorchNetwork(stages, state.values[AVERAGE]).to(device).eval()
+        self._genome, self._rate = genome, network.learning_rate
         self._bound = weight_bound(genome, role)
-        betas = (float(network.beta1), float(network.beta2))
-        self._adam = torch.optim.Adam(self._parameters, network.learning_rate, betas, ADAM_EPSILON)
-        for name, row in _MOMENTS.items():
-            moments = unflatten(layers, state.values[row])
-            for parameter, moment in zip(self._parameters, moments, strict=True):
-                step = torch.tensor(float(state.steps))
-                self._adam.state[parameter] |= {name: moment.to(device), "step": step}
-
-    def minimise(self, loss: Tensor, iteration: int) -> None:
-        self._adam.param_groups[0]["lr"] = annealed_rate(
-            self._rate, self._genome.annealing, iteration
+        betas, rate = (float(network.beta1), float(network.beta2)), torch.zeros((), device=device)
+        self._adam = torch.optim.Adam(
+            [self.module.weights], rate, betas, ADAM_EPSILON, capturable=rate.is_cuda, fused=True
         )
-        self._adam.zero_grad()
-        loss.backward(inputs=self._parameters)
-        self._adam.step()
-        self._steps += 1
-        decay = average_decay(self._genome.averaging, self._steps)
+        self._moments = torch.from_numpy(state.values[:, self.module.order].copy()).to(device)
+        self._steps = torch.tensor(float(state.steps), device=device)
+        self._adam.state[self.module.weights] |= {
+            "step": self._steps,
+            "exp_avg": self._moments[MOMENTUM],
+            "exp_avg_sq": self._moments[VARIANCE],
+        }
+
+    def minimise(self, loss: Tensor, iteration: Tensor) -> None:
+        genome, weights = self._genome, self.module.weights
+        (weights.grad,) = torch.autograd.grad(loss, weights)
         with torch.no_grad():
-            for weights, average in zip(self._parameters, self.average.parameters(), strict=True):
-                average.lerp_(weights.clamp_(-self._bound, self._bound), 1 - decay)
+            rate = annealed_rate(self._rate, genome.annealing, iteration)
+            self._adam.param_groups[0]["lr"].copy_(rate)
+            self._adam.step()
+            weights.clamp_(-self._bound, self._bound)
+            self.average.weights.lerp_(weights, 1 - average_decay(genome.averaging, self._steps))
 
     def state(self) -> NetworkState:
-        moments = ([self._adam.state[p][name] for p in self._parameters] for name in _MOMENTS)
-        rows = (self._parameters, *moments, self.average.parameters())
-        return NetworkState(np.stack([flatten(row) for row in rows]), self._steps)
+        moments = self._moments[MOMENTUM], self._moments[VARIANCE]
+        rows = torch.stack([self.module.weights, *moments, self.average.weights])
+        values = np.empty(rows.shape, np.float32)
+        values[:, self.module.order] = rows.numpy(force=True)
+        return NetworkState(values, int(self._steps))
 
 
 class TorchEngine:
-    def __init__(self, genome: Genome, data: TrainingSet, state: GANState, device: str) -> None:
-        self._genome, self._data, self._device = genome, data, device
+    def __init__(self, genome: Genome, data: TrainingSet, state: GANState, draws: Draws) -> None:
+        self._genome, self._features, self._draws = genome, data.layout.features, draws
         self._seed, self._iteration = state.seed, state.iteration
-        self._g = _Player(genome, data.layout, "generator", state.generator, device)
-        self._d = _Player(genome, data.layout, "discriminator", state.discriminator, device)
+        self._clock = torch.tensor(float(state.iteration), device=draws.device)
+        self._g = _Player(genome, data.layout, "generator", state.generator, draws.device)
+        self._d = _Player(genome, data.layout, "discriminator", state.discriminator, draws.device)
 
-    def _batch(self, update: int) -> tuple[Tensor, Tensor]:
-        """Real rows and generated ones, as D sees them."""
-        drawn = draw_batch(self._genome, self._data, self._seed, self._iteration, update)
-        rows, noise, *jitters = (torch.from_numpy(part).to(self._device) for part in drawn)
-        features, labels = rows.tensor_split([self._data.layout.features], dim=1)
-        generated = self._g.module(torch.hstack([noise, labels]))
-        deviation = noise_deviation(self._genome.instance_noise, self._iteration)
-        real, fake = (
-            torch.hstack([clean + deviation * jitter, labels])
-            for clean, jitter in zip((features, generated), jitters, strict=True)
-        )
-        return real, fake
+    def _batch(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Real rows, generated ones, and the labels of both."""
+        rows, noise = self._draws.batch()
+        real, labels = rows.tensor_split([self._features], dim=1)
+        return real, self._g.module(noise, labels, self._draws), labels
 
     @torch.enable_grad()
+    def _iterate(self) -> None:
+        genome, draws, d = self._genome, self._draws, self._d.module
+        loss, deviation = LOSSES[genome.loss], noise_deviation(genome.instance_noise, self._clock)
+        for _ in range(genome.discriminator.updates):
+            with torch.no_grad():
+                real, fake, labels = self._batch()
+            both = d(torch.cat([real, fake]), labels.repeat(2, 1), draws, deviation, groups=2)
+            real, fake = both.float().chunk(2)
+            self._d.minimise((loss.real(real) + loss.fake(fake)).mean(), self._clock)
+        for _ in range(genome.generator.updates):
+            _, fake, labels = self._batch()
+            judged = d(fake, labels, draws, deviation).float()
+            self._g.minimise(loss.generator(judged).mean(), self._clock)
+        self._clock += 1
+
     def advance(self, iterations: int) -> None:
-        loss, d = LOSSES[self._genome.loss], self._d.module
-        d_updates = self._genome.discriminator.updates
         for _ in range(iterations):
-            for update in range(d_updates):
-                with torch.no_grad():
-                    real, fake = self._batch(update)
-                self._d.minimise(
-                    loss.real(d(real)).mean() + loss.fake(d(fake)).mean(), self._iteration
-                )
-            for update in range(self._genome.generator.updates):
-                _, fake = self._batch(d_updates + update)
-                self._g.minimise(loss.generator(d(fake)).mean(), self._iteration)
+            self._draws.seek(self._seed, self._iteration)
+            self._iterate()
             self._iteration += 1
 
     @torch.no_grad()
     def generate(self, inputs: Floats) -> Floats:
-        outputs: Tensor = self._g.average(torch.tensor(inputs, device=self._device))
+        rows = torch.tensor(inputs, device=self._draws.device)
+        outputs: Tensor = self._g.average(*rows.tensor_split([self._genome.latent_size], dim=1))
         return outputs.numpy(force=True)
 
     def state(self) -> GANState:

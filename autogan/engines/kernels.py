@@ -1,23 +1,19 @@
-"""Training of dense GANs in Numba: forward, backward, Adam and averaging in one call.
+"""What Python calls in the compiled engine: whole stretches of training, and inference.
 
-One compilation serves every architecture, because a GAN reaches these kernels as tables of offsets
-into a single float32 array. G's layers and D's form one chain: G's output buffer is D's input,
-unless instance noise comes between them. A buffer is (blocks, features, LANES); after a layer's
-features come any label and a row of ones, which multiplies the bias.
+G's stages and D's form one chain, so G's output buffer is D's input. Real rows are written there.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from autogan.activations import activate, activation_slope
-from autogan.batches import block_key, fill_rows, jitter
+from autogan.batches import batch_key, fill_rows
+from autogan.engines.passes import GRADIENT, Chain, Mode, backward, forward
 from autogan.losses import FAKE, GENERATOR, REAL, loss_slopes
-from autogan.noise import Key, fill_noise
-from autogan.simd.jit import entry, kernel
-from autogan.simd.products import add_outer, multiply
+from autogan.noise import Key, fill_noise, split
+from autogan.simd.functions import exp
+from autogan.simd.jit import entry, inline, kernel
 from autogan.simd.vector import (
     FLUSH_DENORMALS,
     LANES,
@@ -34,39 +30,9 @@ from autogan.simd.vector import (
 from autogan.state import AVERAGE, MOMENTUM, VARIANCE
 from autogan.updates import ADAM_EPSILON, annealed_rate, average_decay, noise_deviation
 
-GRADIENT = 4  # A network's memory holds the four rows of its state, then this one.
-
-LAYER = np.dtype(
-    [
-        (name, np.intp)
-        for name in (
-            "inputs",  # Rows of the source buffer, label and ones included.
-            "outputs",
-            "source",
-            "target",
-            "target_rows",
-            "delta",  # Holds the loss's gradient at the outputs.
-            "weights",
-            "gradient",
-            "codes",  # Where the units' activation codes start.
-        )
-    ]
-)
-
-Table = NDArray[Any]
-
 _annealed_rate = kernel(annealed_rate)
 _average_decay = kernel(average_decay)
 _noise_deviation = kernel(noise_deviation)
-
-
-class Chain(NamedTuple):
-    """Layers that feed each other, and the memory in which they do."""
-
-    memory: Floats
-    layers: Table
-    codes: Table
-    blocks: int
 
 
 class Optimiser(NamedTuple):
@@ -85,54 +51,22 @@ class Optimiser(NamedTuple):
 
 
 class Game(NamedTuple):
-    """What the two networks share. `mean` locates each batch row's weight in the loss."""
+    """What the two networks share. D's gradient goes no lower than `first_of_d_weights`."""
 
-    first_of_discriminator: int
+    first_of_d: int
+    first_of_d_weights: int
     loss: int
     latent: int
     latent_size: int
     instance_noise: float
-    mean: int
     seed: Key
     initial_iteration: int
 
 
-@kernel
-def _forward(chain: Chain, first: int, last: int, block: int) -> None:
-    memory, layers, codes, _ = chain
-    for index in range(first, last):
-        layer = layers[index]
-        source = layer.source + block * layer.inputs * LANES
-        target = layer.target + block * layer.target_rows * LANES
-        shape = (layer.outputs, layer.inputs)
-        multiply(memory, target, layer.weights, (layer.inputs, np.intp(1)), shape, source)
-        for unit in range(layer.outputs):
-            at = target + unit * LANES
-            store(memory, at, activate(codes[layer.codes + unit], load(memory, at)))
-
-
-@kernel
-def _backward(chain: Chain, first: int, last_trained: int) -> None:
-    """Propagate down to layer `first`, adding to the gradients of those below `last_trained`."""
-    memory, layers, codes, blocks = chain
-    for index in range(len(layers) - 1, first - 1, -1):
-        layer = layers[index]
-        if index < last_trained:
-            shape = (layer.outputs, layer.inputs)
-            add_outer(memory, layer.gradient, layer.delta, layer.source, shape, blocks)
-        if index == first:
-            break
-        below = layers[index - 1]
-        for block in range(blocks):
-            delta = below.delta + block * below.outputs * LANES
-            above = layer.delta + block * layer.outputs * LANES
-            shape = (below.outputs, layer.outputs)
-            multiply(memory, delta, layer.weights, (np.intp(1), layer.inputs), shape, above)
-            outputs = below.target + block * below.target_rows * LANES
-            for unit in range(below.outputs):
-                at = unit * LANES
-                slope = activation_slope(codes[below.codes + unit], load(memory, outputs + at))
-                store(memory, delta + at, load(memory, delta + at) * slope)
+@inline
+def pass_key(key: Key, term: int) -> Key:
+    """For dropout and instance noise. The batch's blocks take the keys from 0 up."""
+    return split(key, -2 - term)
 
 
 @kernel
@@ -140,35 +74,26 @@ def _add_gradient(
     chain: Chain, game: Game, columns: Floats, term: int, iteration: int, update: int
 ) -> None:
     """Draw a batch, and add the gradient of one term of the loss."""
-    memory, layers, _, blocks = chain
-    split = game.first_of_discriminator
-    g_first, g_last, d_first, d_last = layers[0], layers[split - 1], layers[split], layers[-1]
-    features = g_last.outputs
-    deviation = _noise_deviation(game.instance_noise, iteration)
-    for block in range(blocks):
-        key = block_key(game.seed, iteration, update, block)
-        clean = d_input = d_first.source + block * d_first.inputs * LANES
+    memory, stages = chain.memory, chain.stages
+    key, data = batch_key(game.seed, iteration, update), stages[game.first_of_d]
+    for block in range(chain.blocks):
+        base, own = block * chain.stride, split(key, block)
+        fill_rows(memory, base + chain.labels, columns, data.inputs, len(columns), own)
         if term == REAL:
-            fill_rows(memory, d_input, columns, np.intp(0), key)
+            fill_rows(memory, base + data.source, columns, np.intp(0), data.inputs, own)
         else:
-            g_input = g_first.source + block * g_first.inputs * LANES
-            fill_noise(memory, g_input, game.latent, game.latent_size, key)
-            fill_rows(memory, g_input + game.latent_size * LANES, columns, features, key)
-            fill_rows(memory, d_input + features * LANES, columns, features, key)
-            _forward(chain, np.intp(0), split, block)
-            clean = g_last.target + block * g_last.target_rows * LANES
-        for feature in range(features if deviation > 0 else 0):
-            noise = deviation * jitter(key, term == REAL, feature)
-            store(memory, d_input + feature * LANES, load(memory, clean + feature * LANES) + noise)
-        _forward(chain, split, len(layers), block)
-        at = block * LANES
-        slope = loss_slopes(game.loss, load(memory, d_last.target + at))[term]
-        weight = load(memory, game.mean + at)
-        store(memory, d_last.delta + at, where(weight, weight * slope, 0))
+            fill_noise(memory, base + stages[0].source, game.latent, game.latent_size, own)
+    deviation = _noise_deviation(game.instance_noise, iteration)
+    mode = Mode(True, pass_key(key, term), deviation)
+    forward(chain, game.first_of_d if term == REAL else 0, len(stages), mode)
+    for base in range(0, chain.blocks * chain.stride, chain.stride):
+        slope = loss_slopes(game.loss, load(memory, base + stages[-1].target))[term]
+        share = load(memory, base + chain.share)
+        store(memory, base + stages[-1].delta, where(share, share * slope, 0))
     if term == GENERATOR:
-        _backward(chain, np.intp(0), split)
+        backward(chain, np.intp(0), game.first_of_d, mode)
     else:
-        _backward(chain, split, len(layers))
+        backward(chain, game.first_of_d_weights, len(stages), mode)
 
 
 @kernel
@@ -197,7 +122,7 @@ def advance(
     chain: Chain, game: Game, columns: Floats, g: Optimiser, d: Optimiser, done: int, count: int
 ) -> None:
     """Train for `count` iterations, `done` having passed since the initial state."""
-    mode = swap_float_mode(FLUSH_DENORMALS)
+    floats = swap_float_mode(FLUSH_DENORMALS)
     for passed in range(done, done + count):
         iteration = game.initial_iteration + passed
         for update in range(d.updates):
@@ -207,22 +132,65 @@ def advance(
         for update in range(g.updates):
             _add_gradient(chain, game, columns, np.intp(GENERATOR), iteration, d.updates + update)
             _step(chain.memory, g, iteration, g.initial_steps + passed * g.updates + update + 1)
-    swap_float_mode(mode)
+    swap_float_mode(floats)
+
+
+@kernel
+def _supervise(chain: Chain, base: int) -> None:
+    """Set the last delta: by cross-entropy with the labels, or else by mean squared error with the
+    input."""
+    memory, first, last = chain.memory, chain.stages[0], chain.stages[-1]
+    share = load(memory, base + chain.share)
+    units = range(base, base + last.outputs * LANES, LANES)
+    largest, exponentials = splat(-math.inf), splat(0)
+    if chain.classes:
+        for at in units:
+            largest = at_least(largest, load(memory, last.target + at))
+        for at in units:
+            exponentials = exponentials + exp(load(memory, last.target + at) - largest)
+    for at in units:
+        output = load(memory, last.target + at)
+        if chain.classes:
+            slope = exp(output - largest) / exponentials - load(memory, chain.labels + at)
+        else:
+            slope = (output - load(memory, first.source + at)) * (2 / last.outputs)
+        store(memory, last.delta + at, share * slope)
 
 
 @entry
-def generate(chain: Chain, inputs: Floats, outputs: Floats) -> None:
-    """Pass (rows, features) through a chain that has room for one block."""
-    memory, layers, _, _ = chain
-    source, target = layers[0].source, layers[-1].target
-    mode = swap_float_mode(FLUSH_DENORMALS)
+def learn(chain: Chain, columns: Floats, network: Optimiser, seed: Key, steps: int) -> None:
+    """Train a classifier or, if the chain has no classes, an autoencoder."""
+    floats, first = swap_float_mode(FLUSH_DENORMALS), chain.stages[0]
+    for step in range(steps):
+        key = batch_key(seed, step, 0)
+        for block in range(chain.blocks):
+            base, own = block * chain.stride, split(key, block)
+            fill_rows(chain.memory, base + first.source, columns, np.intp(0), first.inputs, own)
+            fill_rows(chain.memory, base + chain.labels, columns, first.inputs, len(columns), own)
+        mode = Mode(True, pass_key(key, 0), 0.0)
+        forward(chain, np.intp(0), len(chain.stages), mode)
+        for block in range(chain.blocks):
+            _supervise(chain, block * chain.stride)
+        backward(chain, np.intp(0), len(chain.stages), mode)
+        _step(chain.memory, network, step, step + 1)
+    swap_float_mode(floats)
+
+
+@entry
+def infer(chain: Chain, inputs: Floats, outputs: Floats) -> None:
+    """Pass rows, each followed by any one-hot label, through a chain of one block."""
+    memory, first, target = chain.memory, chain.stages[0], chain.stages[-1].target
+    floats = swap_float_mode(FLUSH_DENORMALS)
     for start in range(0, len(inputs), LANES):
         lanes = min(LANES, len(inputs) - start)
         for lane in range(lanes):
-            for feature in range(inputs.shape[1]):
-                memory[np.uintp(source + feature * LANES + lane)] = inputs[start + lane, feature]
-        _forward(chain, np.intp(0), len(layers), np.intp(0))
+            row = inputs[start + lane]
+            for feature in range(first.inputs):
+                memory[np.uintp(first.source + feature * LANES + lane)] = row[feature]
+            for label in range(chain.classes):
+                memory[np.uintp(chain.labels + label * LANES + lane)] = row[first.inputs + label]
+        forward(chain, np.intp(0), len(chain.stages), Mode(False, Key(0), 0.0))
         for lane in range(lanes):
             for feature in range(outputs.shape[1]):
                 outputs[start + lane, feature] = memory[np.uintp(target + feature * LANES + lane)]
-    swap_float_mode(mode)
+    swap_float_mode(floats)

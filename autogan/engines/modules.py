@@ -1,92 +1,120 @@
 """Networks as torch modules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from autogan.activations import ACTIVATIONS
-from autogan.architecture import Dense, Layout, dense_layers, matrices
-from autogan.encoding import Encoder
-from autogan.genome import Genome
-from autogan.noise import draw_noise
+from autogan.architecture import NORM_EPSILON, NORM_MOMENTUM, Stage, matrices
 from autogan.simd.vector import Floats
+from autogan.windows import Shape, Window
 
 
-class SpanActivations(nn.Module):
-    """A different activation for each run of adjacent outputs."""
+class Random:
+    """Draws on a device, from a generator of its own or else from torch's global one."""
 
-    def __init__(self, activations: tuple[tuple[str, int], ...]) -> None:
+    def __init__(self, device: torch.device, generator: torch.Generator | None = None) -> None:
+        self.device, self.generator = device, generator
+
+    def uniform(self, shape: Sequence[int]) -> Tensor:
+        return torch.rand(shape, generator=self.generator, device=self.device)
+
+    def normal(self, shape: Sequence[int]) -> Tensor:
+        return torch.randn(shape, generator=self.generator, device=self.device)
+
+
+def _as_maps(x: Tensor, shape: Shape) -> Tensor:
+    """A view in torch's order of axes, whose memory stays channels last."""
+    return x.unflatten(1, shape).permute(0, 3, 1, 2)
+
+
+def _as_rows(maps: Tensor) -> Tensor:
+    return maps.permute(0, 2, 3, 1).flatten(1)
+
+
+def _convolve(x: Tensor, window: Window, target: Shape, weight: Tensor, bias: Tensor) -> Tensor:
+    kind, side, stride = window
+    kernel = weight.unflatten(1, (side, side, -1)).permute(0, 3, 1, 2)
+    large = x.shape[2:] if kind == "down" else target[:2]
+    (top, bottom), (left, right) = map(window.padding, large)
+    if kind == "transposed":
+        x = functional.conv_transpose2d(x, kernel.transpose(0, 1), bias, stride, (top, left))
+        return x[:, :, : target.height, : target.width]
+    if kind == "nearest":
+        x = functional.interpolate(x, scale_factor=stride)[:, :, : target.height, : target.width]
+    if (top, left) != (bottom, right):
+        x = functional.pad(x, (0, right - left, 0, bottom - top))
+    return functional.conv2d(x, kernel, bias, stride if kind == "down" else 1, (top, left))
+
+
+def _product(stage: Stage, parts: list[Tensor], x: Tensor, labels: Tensor) -> Tensor:
+    weight, by_label, bias = parts
+    if stage.window is None:
+        x = functional.linear(x, weight, bias.flatten())
+        return x.addmm(labels, by_label.T) if stage.labels else x
+    x = _convolve(_as_maps(x, stage.source), stage.window, stage.target, weight, bias.flatten())
+    return _as_rows(x + (labels @ by_label.T)[:, :, None, None] if stage.labels else x)
+
+
+class TorchNetwork(nn.Module):
+    """Stages that take and give flat rows. All their weights are one tensor, so that an optimiser's
+    step is one operation. `order` lists the place of each in the stored weights."""
+
+    def __init__(self, stages: Sequence[Stage], weights: Floats) -> None:
         super().__init__()
-        self.sizes = [size for _, size in activations]
-        self.parts = nn.ModuleList(ACTIVATIONS[name].module(nn) for name, _ in activations)
+        self.stages = stages
+        places = [
+            matrix[:, end - width : end]
+            for stage, matrix in zip(stages, matrices(stages, np.arange(len(weights))), strict=True)
+            for width, end in zip(stage.columns, np.cumsum(stage.columns), strict=True)
+        ]
+        self._shapes, self._sizes = [p.shape for p in places], [p.size for p in places]
+        self.order = np.concatenate([part.ravel() for part in places])
+        self.weights = nn.Parameter(torch.from_numpy(weights[self.order]))
+        names = {name for stage in stages for name, _ in stage.activations}
+        self.activations = nn.ModuleDict({n: ACTIVATIONS[n].module(nn) for n in sorted(names)})
 
-    def forward(self, x: Tensor) -> Tensor:
-        pairs = zip(self.parts, x.split(self.sizes, dim=1), strict=True)
-        return torch.cat([activation(span) for activation, span in pairs], dim=1)
+    def _normalise(self, stage: Stage, parts: list[Tensor], x: Tensor, groups: int) -> Tensor:
+        scale, shift, mean, variance = (part.flatten() for part in parts)
+        settings = (mean.data, variance.data, scale, shift, self.training, NORM_MOMENTUM)
+        batches = _as_maps(x, stage.source).chunk(groups)
+        done = [_as_rows(functional.batch_norm(b, *settings, NORM_EPSILON)) for b in batches]
+        return done[0] if groups == 1 else torch.cat(done)
 
+    def _activate(self, stage: Stage, x: Tensor) -> Tensor:
+        if len(stage.activations) < 2:
+            return self.activations[stage.activations[0][0]](x) if stage.activations else x
+        names, sizes = zip(*stage.activations, strict=True)
+        spans = zip(names, x.split(sizes, dim=1), strict=True)
+        return torch.cat([self.activations[name](span) for name, span in spans], dim=1)
 
-def unflatten(layers: list[Dense], flat: Floats) -> Iterator[Tensor]:
-    """Copies of each layer's weight and bias, in the order of `Module.parameters`."""
-    for matrix in matrices(layers, flat):
-        yield torch.tensor(matrix[:, :-1])
-        yield torch.tensor(matrix[:, -1])
-
-
-def flatten(tensors: Iterable[Tensor]) -> Floats:
-    """The inverse of `unflatten`."""
-    parts = list(tensors)
-    pairs = zip(parts[::2], parts[1::2], strict=True)
-    return torch.cat([torch.column_stack(pair).ravel() for pair in pairs]).numpy(force=True)
-
-
-def build(layers: list[Dense], weights: Floats) -> nn.Sequential:
-    """A module with these flat weights. It draws nothing from torch's global generator."""
-    tensors = unflatten(layers, weights)
-    module = nn.Sequential()
-    for layer in layers:
-        linear = nn.Linear(layer.inputs, layer.outputs, device="meta")
-        linear.weight, linear.bias = nn.Parameter(next(tensors)), nn.Parameter(next(tensors))
-        spans = SpanActivations(layer.activations)
-        module.extend([linear, spans if len(spans.parts) > 1 else spans.parts[0]])
-    return module
-
-
-class TorchModel(nn.Module):
-    """A trained generator with its decoder. `network` alone gives the encoded values."""
-
-    knots: Tensor
-    whole: Tensor
-
-    def __init__(
+    def forward(
         self,
-        genome: Genome,
-        layout: Layout,
-        weights: Floats,
-        encoder: Encoder,
-        shape: tuple[int, ...],
-    ) -> None:
-        super().__init__()
-        self.network = build(dense_layers(genome, layout, "generator"), weights)
-        self.latent, self.latent_size = genome.latent, genome.latent_size
-        self.classes, self.interval, self.shape = layout.classes, encoder.interval, shape
-        self.register_buffer("knots", torch.tensor(encoder.knots.T, dtype=torch.float32))
-        self.register_buffer("whole", torch.tensor(encoder.whole))
-
-    def noise(self, n: int, seed: int = 0) -> Tensor:
-        """Draws from the latent distribution on which the generator was trained."""
-        drawn = draw_noise(self.latent, self.latent_size, n, seed)
-        return torch.tensor(drawn, device=self.knots.device)
-
-    def forward(self, noise: Tensor, labels: Tensor | None = None) -> Tensor:
-        if (labels is None) != (self.classes == 0):
-            raise ValueError(
-                f"Pass class numbers only if there are classes; there are {self.classes}."
-            )
-        if labels is not None:
-            noise = torch.hstack([noise, nn.functional.one_hot(labels, self.classes)])
-        (low, high), last = self.interval, len(self.knots) - 1
-        position = ((self.network(noise) - low) * (last / (high - low))).clamp(0, last)
-        cell = position.long().clamp(max=last - 1)
-        rows = self.knots.gather(0, cell).lerp(self.knots.gather(0, cell + 1), position - cell)
-        return torch.where(self.whole, rows.round(), rows).reshape(-1, *self.shape)
+        x: Tensor,
+        labels: Tensor,
+        random: Random | None = None,
+        deviation: Tensor | float = 0.0,
+        groups: int = 1,
+    ) -> Tensor:
+        """`labels` are one-hot. The rows form `groups` batches, each normalised by itself."""
+        random = random or Random(x.device)
+        pieces = map(Tensor.view, self.weights.split(self._sizes), self._shapes)
+        for stage in self.stages:
+            parts = [next(pieces) for _ in stage.columns]
+            if stage.kind == "product":
+                x = _product(stage, parts, x, labels)
+            elif stage.kind == "normalise":
+                x = self._normalise(stage, parts, x, groups)
+            elif stage.kind == "embed":
+                x = x * (labels @ parts[0].T)
+            elif stage.kind == "select":
+                x = (x * labels).sum(1, keepdim=True)
+            elif stage.kind == "dropout" and self.training:
+                x = x * (random.uniform(x.shape) > stage.rate) / (1 - stage.rate)
+            elif stage.kind == "jitter":
+                x = x + deviation * random.normal(x.shape)
+            x = self._activate(stage, x)
+        return x

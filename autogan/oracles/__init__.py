@@ -1,25 +1,38 @@
 """Oracles score a generator's samples. Listing one here enrols it in the contract tests."""
 
 from collections.abc import Callable
+from typing import Any
 
 from autogan.oracles.base import Oracle, Reference
+from autogan.oracles.classifiers import CDS, CASReal, CASSyn
+from autogan.oracles.custom import Custom
+from autogan.oracles.frechet import FCD
 from autogan.oracles.igd import IGD
 from autogan.oracles.mmd import MMD
 from autogan.oracles.neighbours import Neighbours
+from autogan.oracles.pretrained import FID, IS
 
-__all__ = ["IGD", "MMD", "ORACLES", "Neighbours", "Oracle", "Reference", "make_oracle"]
+__all__ = ["ORACLES", "Oracle", "OracleSource", "Reference", "make_oracle"]
 
-ORACLES: dict[str, Callable[[Reference], Oracle]] = {
-    "neighbours": Neighbours,
-    "mmd": MMD,
-    "igd": IGD,
+# A name, an `Oracle`, its class or a `functools.partial` of that, or a function of the samples.
+OracleSource = str | Callable[..., Any]
+
+ORACLES: dict[str, Callable[..., Oracle]] = {
+    str(oracle.name): oracle
+    for oracle in (Neighbours, MMD, IGD, CASReal, CASSyn, CDS, FCD, IS, FID)
 }
 
 
-def make_oracle(name: str | Callable[[Reference], Oracle], reference: Reference) -> Oracle:
-    """Build an oracle from its name, or from a class of your own."""
-    if callable(name):
-        return name(reference)
-    if name not in ORACLES:
-        raise ValueError(f"Unknown oracle {name!r}. Choose from {', '.join(ORACLES)}.")
-    return ORACLES[name](reference)
+def make_oracle(source: OracleSource, reference: Reference) -> Oracle:
+    """`fid:FOLDER` and `is:FOLDER` read Inception's weights from that folder."""
+    if isinstance(source, Oracle):
+        return source
+    if callable(source):
+        kind = getattr(source, "func", source)
+        is_class = isinstance(kind, type) and issubclass(kind, Oracle)
+        return source(reference) if is_class else Custom(reference, source)
+    name, _, folder = str(source).partition(":")
+    oracle = ORACLES.get(name.lower().replace("_", "-"))
+    if oracle is None or (folder and oracle not in (FID, IS)):
+        raise ValueError(f"Unknown oracle {source!r}. Choose from {', '.join(ORACLES)}.")
+    return oracle(reference, folder) if folder else oracle(reference)

@@ -22,7 +22,7 @@ class IGD(Oracle):
     It ignores how bad the dominated samples are: `front_distance` tells that.
     """
 
-    needs = ("objectives",)
+    name, needs = "igd", ("objectives",)
 
     def __init__(self, reference: Reference) -> None:
         super().__init__(reference)

@@ -17,12 +17,13 @@ _FLOOR = 1e-4
 class MMD(Oracle):
     """The biased squared estimate under a sum of Gaussian kernels, on min-max scaled columns."""
 
+    name = "mmd"
+
     def __init__(self, reference: Reference) -> None:
-        rows = reference.rows
-        labels = None if reference.labels is None else reference.labels[:SAMPLES]
-        super().__init__(Reference(rows, labels))
-        self._scale = Scaling(reference, standardise=False)
-        self._real = self._scale(rows[:SAMPLES], labels)
+        real = reference.at_most(SAMPLES)
+        super().__init__(real)
+        self._scale = reference.once(Scaling, False)
+        self._real = self._scale(real.rows, real.labels)
         self._real_term = mean_gaussian_kernel(self._real, self._real, VARIANCES)
 
     def __call__(self, samples: Rows, labels: Labels | None = None) -> float:

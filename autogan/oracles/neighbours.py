@@ -29,14 +29,14 @@ class Neighbours(Oracle):
     reference.
     """
 
+    name = "neighbours"
+
     def __init__(self, reference: Reference) -> None:
-        rows = reference.rows
-        self._size = min(len(rows), SAMPLES)
-        labels = None if reference.labels is None else reference.labels[: self._size]
-        groups = min(SAMPLES // self._size, _MAX_GROUPS)
-        super().__init__(Reference(rows, labels), groups * self._size)
-        self._scale = Scaling(reference, standardise=True)
-        self._real = self._scale(rows[: self._size], labels)
+        real = reference.at_most(SAMPLES)
+        self._size = len(real.rows)
+        super().__init__(real, min(SAMPLES // self._size, _MAX_GROUPS) * self._size)
+        self._scale = reference.once(Scaling, True)
+        self._real = self._scale(real.rows, real.labels)
         self._spread, nearest = within(self._real)
         self._tiny = 1e-3 * self._spread + 1e-12  # Keeps logarithms finite if all rows have twins.
         self._floor = float(nearest.mean()) + self._tiny  # Quiets the noise of chance near-misses.

@@ -1,8 +1,9 @@
-"""The two matrix products of a dense layer, on batches stored as (blocks, features, LANES).
+"""The two matrix products of a layer, on batches stored as a vector of `LANES` rows per feature.
 
 At a search's sizes BLAS spends much of its time repacking its arguments. This layout is already
-packed, so a product is only a loop over tiles that fit in registers. Matrices are flat offsets into
-one float32 array.
+packed, so a product is only a loop over tiles that fit in registers. Each sums over links, rows of
+three integers that join stretches of memory, so a convolution is a dense layer with more links.
+Matrices are flat offsets into one float32 array.
 """
 
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from autogan.simd.jit import Kernel, kernel
 from autogan.simd.vector import (
@@ -31,15 +33,22 @@ _AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 _REGISTER = ir.VectorType(ir.FloatType(), 16 if _AVX512 else 8)
 _TALL, _SHORT = (8, 4) if _AVX512 else (3, 2)
 _OUTER_ROWS, _OUTER_COLUMNS = (4, 4) if _AVX512 else (2, 4)
+_OUTER_DEPTH = 16  # Vectors per cell in a tile, before its lanes are summed.
+_PANEL = 128  # Vectors that stay in the first-level cache.
 
 
 def _tile(emit: Callable[..., None]) -> Kernel:
-    """Make `f(memory, integers)` from an emitter that takes `at(*terms)` and those integers."""
+    """Make `f(memory, links, integers)` from an emitter of `at`, `link` and those integers."""
 
     @intrinsic
-    def function(typing: Any, memory: Any, integers: Any) -> Any:
+    def function(typing: Any, memory: Any, links: Any, integers: Any) -> Any:
         def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
             data = context.make_array(memory)(context, builder, args[0]).data
+            table = context.make_array(links)(context, builder, args[1]).data
+
+            def link(index: ir.Value) -> list[ir.Value]:
+                row = builder.gep(table, [builder.mul(index, cgutils.intp_t(3))])
+                return [builder.load(builder.gep(row, [cgutils.intp_t(i)])) for i in range(3)]
 
             def at(*terms: Any) -> ir.Value:
                 """The address at a sum of terms, each an index or a pair to multiply."""
@@ -50,23 +59,25 @@ def _tile(emit: Callable[..., None]) -> Kernel:
                     address = builder.gep(address, [builder.mul(a, b)])
                 return address
 
-            emit(builder, at, *cgutils.unpack_tuple(builder, args[1]))
+            emit(builder, at, link, *cgutils.unpack_tuple(builder, args[2]))
 
-        return types.void(memory, integers), lower
+        return types.void(memory, links, integers), lower
 
     return function
 
 
 def _product_tile(rows: int) -> Kernel:
-    def emit(builder: ir.IRBuilder, at: Kernel, *integers: ir.Value) -> None:
-        out, matrix, row_step, column_step, batch, depth = integers
+    def emit(builder: ir.IRBuilder, at: Kernel, link: Kernel, *integers: ir.Value) -> None:
+        out, matrix, row_step, column_step, base, first, last = integers
         sums = [cgutils.alloca_once_value(builder, FLOATS(0.0)) for _ in range(rows)]
-        with cgutils.for_range(builder, depth) as loop:
-            x = load_from(builder, at(batch, (loop.index, LANES)), FLOATS)
-            for row, total in enumerate(sums):
-                weight = builder.load(at(matrix, (row, row_step), (loop.index, column_step)))
-                added = multiply_add(builder, broadcast(builder, weight), x, builder.load(total))
-                builder.store(added, total)
+        with cgutils.for_range(builder, last, first) as links:
+            column, source, depth = link(links.index)
+            with cgutils.for_range(builder, depth) as loop:
+                x = load_from(builder, at(base, source, (loop.index, LANES)), FLOATS)
+                for row, total in enumerate(sums):
+                    address = at(matrix, (row, row_step), column, (loop.index, column_step))
+                    weight = broadcast(builder, builder.load(address))
+                    builder.store(multiply_add(builder, weight, x, builder.load(total)), total)
         for row, total in enumerate(sums):
             store_to(builder, at(out, row * LANES), builder.load(total))
 
@@ -91,17 +102,20 @@ def _lane_sums(builder: ir.IRBuilder, vectors: list[ir.Value]) -> ir.Value:
 
 
 def _outer_tile(rows: int, columns: int) -> Kernel:
-    def emit(builder: ir.IRBuilder, at: Kernel, *integers: ir.Value) -> None:
-        out, left, left_step, right, right_step, blocks, width = integers
+    def emit(builder: ir.IRBuilder, at: Kernel, link: Kernel, *integers: ir.Value) -> None:
+        out, width, first_row, first_column, first, last, blocks, stride = integers
         cells = [(row, column) for row in range(rows) for column in range(columns)]
         sums = [cgutils.alloca_once_value(builder, _REGISTER(0.0)) for _ in cells]
-        with cgutils.for_range(builder, blocks) as loop:
-            for lane in range(0, LANES, _REGISTER.count):
-                for (row, column), total in zip(cells, sums, strict=True):
-                    a = at(left, (loop.index, left_step), row * LANES + lane)
-                    b = at(right, (loop.index, right_step), column * LANES + lane)
-                    x, y = (load_from(builder, address, _REGISTER) for address in (a, b))
-                    builder.store(multiply_add(builder, x, y, builder.load(total)), total)
+        with cgutils.for_range(builder, last, first) as links:
+            left, right, _ = link(links.index)
+            with cgutils.for_range(builder, blocks) as loop:
+                for lane in range(0, LANES, _REGISTER.count):
+                    for (row, column), total in zip(cells, sums, strict=True):
+                        block = (loop.index, stride)
+                        a = at(block, left, (first_row, LANES), row * LANES + lane)
+                        b = at(block, right, (first_column, LANES), column * LANES + lane)
+                        x, y = (load_from(builder, address, _REGISTER) for address in (a, b))
+                        builder.store(multiply_add(builder, x, y, builder.load(total)), total)
         totals = _lane_sums(builder, [builder.load(total) for total in sums])
         for row in range(rows):
             part = shuffle(builder, totals, totals, range(row * columns, (row + 1) * columns))
@@ -119,54 +133,67 @@ _outer_row, _outer_cell = (_outer_tile(1, n) for n in (_OUTER_COLUMNS, 1))
 @kernel
 def multiply(
     memory: Floats,
+    table: NDArray[Any],
     out: int,
+    rows: int,
     matrix: int,
     steps: tuple[int, int],
-    shape: tuple[int, int],
-    batch: int,
+    links: tuple[int, int, int],
 ) -> None:
-    """out = matrix @ batch, for one block. Swapping `steps` transposes the matrix."""
-    rows, depth = shape
+    """out = Σ part of the matrix @ part of a block. Swapping `steps` transposes the matrix.
+
+    `links` is the block's address and a range of the table, whose rows are (offset in the matrix,
+    offset in the block, depth).
+    """
+    base, first, last = links
     row = 0
     while row < rows:
-        tile = (out + row * LANES, matrix + row * steps[0], steps[0], steps[1], batch, depth)
+        tile = (out + row * LANES, matrix + row * steps[0], steps[0], steps[1], base, first, last)
         if rows - row >= _TALL:
-            _tall_product(memory, tile)
+            _tall_product(memory, table, tile)
             row += _TALL
         elif rows - row >= _SHORT:
-            _short_product(memory, tile)
+            _short_product(memory, table, tile)
             row += _SHORT
         else:
-            _row_product(memory, tile)
+            _row_product(memory, table, tile)
             row += 1
 
 
 @kernel
 def add_outer(
-    memory: Floats, out: int, left: int, right: int, shape: tuple[int, int], blocks: int
+    memory: Floats,
+    table: NDArray[Any],
+    out: tuple[int, int, int],
+    links: tuple[int, int],
+    blocks: int,
+    stride: int,
 ) -> None:
-    """out += left @ right.T, summed over all blocks. `out` is row-major, of the given shape."""
-    rows, columns = shape
-    # Panels of `right` stay in the first-level cache while `left` streams past.
-    panel = max(1, 128 // blocks // _OUTER_COLUMNS) * _OUTER_COLUMNS
-    for first in range(0, columns, panel):
-        last = min(first + panel, columns)
-        row = 0
-        while row < rows:
-            tall = rows - row >= _OUTER_ROWS
-            column = first
-            while column < last:
-                wide = last - column >= _OUTER_COLUMNS
-                cell = out + row * columns + column
-                a, b = left + row * LANES, right + column * LANES
-                tile = (cell, a, rows * LANES, b, columns * LANES, blocks, columns)
-                if tall and wide:
-                    _outer_block(memory, tile)
-                elif tall:
-                    _outer_column(memory, tile)
-                elif wide:
-                    _outer_row(memory, tile)
-                else:
-                    _outer_cell(memory, tile)
-                column += _OUTER_COLUMNS if wide else 1
-            row += _OUTER_ROWS if tall else 1
+    """out += Σ left @ right.T, over all blocks and a range of the table.
+
+    `out` is (address, rows, row step). The table's rows are (left, right, columns).
+    """
+    address, rows, width = out
+    chunk = max(1, _OUTER_DEPTH // blocks)
+    for first in range(links[0], links[1], chunk):
+        last, columns = min(first + chunk, links[1]), table[first, 2]
+        # Panels of `right` stay in the cache while `left` streams past.
+        panel = max(1, _PANEL // ((last - first) * blocks * _OUTER_COLUMNS)) * _OUTER_COLUMNS
+        for start in range(0, columns, panel):
+            end, row = min(start + panel, columns), 0
+            while row < rows:
+                tall, column = rows - row >= _OUTER_ROWS, start
+                while column < end:
+                    wide = end - column >= _OUTER_COLUMNS
+                    cell = address + row * width + column
+                    tile = (cell, width, row, column, first, last, blocks, stride)
+                    if tall and wide:
+                        _outer_block(memory, table, tile)
+                    elif tall:
+                        _outer_column(memory, table, tile)
+                    elif wide:
+                        _outer_row(memory, table, tile)
+                    else:
+                        _outer_cell(memory, table, tile)
+                    column += _OUTER_COLUMNS if wide else 1
+                row += _OUTER_ROWS if tall else 1

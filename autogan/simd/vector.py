@@ -194,6 +194,20 @@ def splat(typing: Any, value: Any) -> Any:
     )
 
 
+@intrinsic
+def total(typing: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        sums = args[0]
+        while (half := sums.type.count // 2) > 0:
+            low, high = (shuffle(builder, sums, sums, range(i, i + half)) for i in (0, half))
+            sums = builder.fadd(low, high)
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float32(vector), emit
+
+
 def _address(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.gep(data, [args[1]])

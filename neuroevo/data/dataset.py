@@ -13,16 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autogan import Encoder, Reference
-from autogan.batches import Labels
+from autogan.batches import Labels, held_out_count, stratified_order
 from autogan.encoding import Rows
-from autogan.form import Form
-from autogan.oracles.base import SAMPLES
+from autogan.form import Form, flattened
 
 MIN_ROWS = 20
 MAX_FEATURES = 20_000
 MAX_CLASSES = 256
 MAX_MAGNITUDE = 1e150  # Squares must stay finite.
-HELD_OUT_SHARE = 0.15
 
 
 class Part(NamedTuple):
@@ -63,7 +61,7 @@ class Dataset:
         if array.ndim == 0 or len(array) < MIN_ROWS:
             count = len(array) if array.ndim else 0
             raise ValueError(f"{name} has {count} rows. Give at least {MIN_ROWS}.")
-        rows = array.reshape(len(array), array[0].size)
+        rows = flattened(array)
         if not 1 <= rows.shape[1] <= MAX_FEATURES:
             raise ValueError(f"{name} has {rows.shape[1]} columns. Give 1 to {MAX_FEATURES:,}.")
         form = form or Form(array.shape[1:], (array.dtype.name,))
@@ -91,19 +89,11 @@ class Dataset:
 
     def split(self, rng: np.random.Generator) -> Split:
         """Hold out 15% twice, up to 1,000 rows each, by class. Every class stays in training."""
-        count = len(self.rows)
-        size = self.held_out or min(round(HELD_OUT_SHARE * count), SAMPLES)
-        order = rng.permutation(count)
-        labels = np.zeros(count, np.intp) if self.labels is None else self.labels
-        # Order rows by their relative place in their class, so that any stretch is stratified.
-        order, sizes = order[np.argsort(labels[order], stable=True)], np.bincount(labels)
-        place = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        share = (place + 1) / np.repeat(sizes, sizes)
-        # A class of three rows or more is tested however rare it is.
-        share[(place < 2) & np.repeat(sizes >= 3, sizes)] = 0
-        order = order[np.argsort(share, stable=True)]
+        size = self.held_out or held_out_count(len(self.rows))
+        order = stratified_order(self.labels, len(self.rows), rng)
         held = order[: 2 * size]
-        held = held[np.argsort(labels[held], stable=True)]
+        if self.labels is not None:
+            held = held[np.argsort(self.labels[held], stable=True)]
         parts = (order[2 * size :], held[0::2], held[1::2])
         return Split(*(self._part(rng.permutation(indices)) for indices in parts))
 
@@ -115,8 +105,10 @@ class Dataset:
         scaling = "minmax" if len(self.form.shape) > 1 else scaling
         return Encoder.fit(train.rows, scaling, self.bounds)
 
-    def reference(self, part: Part, train: Part) -> Reference:
-        return Reference(part.rows, part.labels, self.objectives, *train)
+    def references(self, split: Split) -> tuple[Reference, Reference]:
+        """For validation and for the test. What an oracle fits for one serves the other too."""
+        validation = Reference(*split.validation, self.objectives, *split.train, self.form.shape)
+        return validation, replace(validation, rows=split.test.rows, labels=split.test.labels)
 
 
 def _numeric(values: Any, name: str) -> NDArray[Any]:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,20 +13,23 @@ import torch
 from autogan import Layer
 from autogan.activations import ACTIVATIONS
 from autogan.architecture import Layout, Span
-from autogan.batches import TrainingSet, draw_batch
+from autogan.batches import TrainingSet
 from autogan.engines import open_engine
+from autogan.engines.eager import TorchEngine
 from autogan.genome import ROLES
 from autogan.initialisers import INITIALISERS
 from autogan.losses import LOSSES
 from autogan.state import AVERAGE, MOMENTUM, VARIANCE, WEIGHTS, GANState
+from autogan.windows import Shape
 from neuroevo import Space
 
 ENGINES = ("compiled", "torch")
 SPANS = (Span("linear", 3), Span("bounded", 2))
 
 
-def training_set(classes=0, spans=SPANS):
-    rng, layout = np.random.default_rng(0), Layout(spans, classes)
+def training_set(classes=0, spans=SPANS, image=None):
+    spans = spans if image is None else (Span("symmetric", image.size),)
+    rng, layout = np.random.default_rng(0), Layout(spans, classes, image)
     labels = rng.integers(classes, size=90) if classes else None
     return TrainingSet.of(rng.random((90, layout.features), np.float32), labels, layout)
 
@@ -36,12 +40,19 @@ def trained(genome, data, engine, iterations, state=None):
     return runner
 
 
-def assert_engines_agree(genome, data, iterations=3):
+@pytest.fixture
+def assert_engines_agree(compiled_draws):
+    return partial(compare_engines, compiled_draws)
+
+
+def compare_engines(draws, genome, data, iterations=3):
     """Adam's first moment holds the gradients, and the weights show its steps."""
     start = GANState.initial(genome, data.layout, 1)
     # From a variance of zero, Adam would blow a gradient of mere rounding error up to a whole step.
-    start.generator.values[VARIANCE] = start.discriminator.values[VARIANCE] = 1e-12
-    ours, theirs = (trained(genome, data, engine, iterations, start) for engine in ENGINES)
+    start.generator.values[VARIANCE] = start.discriminator.values[VARIANCE] = 1e-8
+    ours = trained(genome, data, "compiled", iterations, start)
+    theirs = TorchEngine(genome, data, start, draws(genome, data))
+    theirs.advance(iterations)
     for role in ROLES:
         initial, a, b = (getattr(s, role) for s in (start, ours.state(), theirs.state()))
         assert a.steps == b.steps == iterations * genome.network(role).updates
@@ -63,7 +74,9 @@ def with_hidden(genome, **genes):
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("loss", LOSSES)
-def test_every_loss_and_activation_matches_autograd(small_genome, loss, activation):
+def test_every_loss_and_activation_matches_autograd(
+    assert_engines_agree, small_genome, loss, activation
+):
     genome = with_hidden(replace(small_genome, loss=loss), activation=activation)
     assert_engines_agree(genome, training_set())
 
@@ -77,21 +90,63 @@ def test_every_loss_and_activation_matches_autograd(small_genome, loss, activati
         {"annealing": 500.0},
         {"averaging": 1.0},
         {"averaging": 0},
+        {"conditioning": "embedding", "instance_noise": 0.3},
     ],
 )
 @pytest.mark.parametrize("classes", [0, 3])
-def test_every_other_gene_matches(small_genome, genes, classes):
+def test_every_other_gene_matches(assert_engines_agree, small_genome, genes, classes):
     assert_engines_agree(replace(small_genome, **genes), training_set(classes))
 
 
+@pytest.mark.parametrize("normalisation", ["none", "batch", "batch_after"])
+@pytest.mark.parametrize("dropout", [0.0, 0.4])
+def test_normalisation_and_dropout_match(
+    assert_engines_agree, small_genome, normalisation, dropout
+):
+    genome = with_hidden(small_genome, normalisation=normalisation, dropout=dropout)
+    assert_engines_agree(genome, training_set(3))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_convolutional_gans_match(assert_engines_agree, small_genome, seed):
+    rng = np.random.default_rng(seed)
+
+    def network(role, kinds):
+        layers = [
+            Layer(
+                kind=kind,
+                size=rng.integers(1, 14),
+                activation=rng.choice(["tanh", "elu"]),
+                normalisation=rng.choice(["none", "batch", "batch_after"]),
+                dropout=rng.choice([0.0, 0.2]),
+                kernel=rng.integers(2, 6),
+                stride=rng.integers(1, 3),
+            )
+            for kind in kinds
+        ]
+        output = {"output_kernel": rng.integers(2, 6), "output_stride": rng.integers(1, 3)}
+        return replace(small_genome.network(role), layers=layers, **output)
+
+    dense, other = ["dense"] * rng.integers(2), ["dense"] * rng.integers(2)
+    genome = replace(
+        small_genome,
+        conditioning=rng.choice(["one_hot", "embedding"]),
+        instance_noise=rng.choice([0.0, 0.3]),
+        generator=network("generator", [*dense, *rng.choice(["deconv", "conv"], 1 + seed % 3)]),
+        discriminator=network("discriminator", ["conv"] * (1 + seed % 4) + other),
+    )
+    image = Shape(*rng.integers(3, 14, 2).tolist(), int(rng.choice([1, 3])))
+    assert_engines_agree(genome, training_set(3 * (seed % 2), image=image), iterations=2)
+
+
 @pytest.mark.parametrize("init", INITIALISERS)
-def test_wide_data_and_every_initialiser_match(small_genome, init):
+def test_wide_data_and_every_initialiser_match(assert_engines_agree, small_genome, init):
     genome = with_hidden(small_genome, init=init, activation="softsign")
     assert_engines_agree(genome, training_set(spans=(Span("bounded", 301),)))
 
 
 @pytest.mark.parametrize("loss", ["forward_kl", "reverse_kl", "hellinger"])
-def test_exponential_losses_survive_huge_logits(small_genome, loss):
+def test_exponential_losses_survive_huge_logits(assert_engines_agree, small_genome, loss):
     genome = with_hidden(replace(small_genome, loss=loss), init="normal", activation="identity")
     data = training_set(spans=(Span("linear", 20),))
     assert trained(genome, data, "compiled", 3).state().is_finite
@@ -149,10 +204,12 @@ def test_losses_match_the_published_formulas():
     torch.testing.assert_close(ours, published)
 
 
-def test_batches_cover_sorted_rows_evenly_with_their_own_labels(small_genome):
+def test_batches_cover_sorted_rows_evenly_with_their_own_labels(small_genome, compiled_draws):
     rows, labels = np.arange(50, dtype="f4")[:, None], np.arange(50) // 25
     data = TrainingSet.of(rows, labels, Layout((Span("linear", 1),), 2))
-    drawn = np.vstack([draw_batch(small_genome, data, 0, i, 0).rows for i in range(2000)])
+    draws = compiled_draws(small_genome, data)
+    draws.seek(0, 0)
+    drawn = np.vstack([draws.batch()[0] for _ in range(2000)])
     assert np.bincount(drawn[:, 0].astype(int)) == pytest.approx([1600] * 50, rel=0.08)
     assert (drawn[:, 2] == (drawn[:, 0] >= 25)).all()
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from autogan import Checkpoint, Model, Schedule, Stopper, train
+from autogan import PRESETS, Checkpoint, Model, Schedule, Stopper, Watcher, train
+from autogan.architecture import Layout, Span, network_stages, parameters
 from autogan.form import Form
+from autogan.windows import Shape
 
 
 def stop(scores, schedule, higher_is_better=True):
@@ -81,3 +83,35 @@ def test_a_passed_deadline_still_gives_one_snapshot(small_genome, task):
     result = train(small_genome, task, Schedule(), task.start(small_genome, 0), deadline=0)
     assert (result.stop_reason, result.iterations) == ("time", 100)
     assert result.checkpoint.snapshot is not None
+
+
+def test_other_watchers_get_what_they_would_alone(small_genome, task):
+    schedules, start = (
+        [Schedule(20, 2), Schedule(70, None, 70), Schedule(30, 9)],
+        task.start(small_genome, 0),
+    )
+    alone = [train(small_genome, task, schedule, start) for schedule in schedules]
+    watchers = [Watcher(task.oracle, schedule) for schedule in schedules[1:]]
+    own = train(small_genome, task, schedules[0], start, watchers=watchers)
+    assert (own.iterations, own.checkpoint.stopper) == (
+        alone[0].iterations,
+        alone[0].checkpoint.stopper,
+    )
+    for watcher, training in zip(watchers, alone[1:], strict=True):
+        assert watcher.stopper == training.checkpoint.stopper
+        np.testing.assert_array_equal(watcher.weights, training.checkpoint.snapshot)
+
+
+def test_the_papers_presets_have_the_papers_shapes():
+    table, cifar = (
+        Layout((Span("symmetric", 75),), 2),
+        Layout((Span("symmetric", 3072),), 2, Shape(32, 32, 3)),
+    )
+    g = network_stages(PRESETS["paper-cgan"], table, "generator")
+    dense = 101 * 256 + 257 * 512 + 513 * 1024 + 1025 * 75
+    assert parameters(g) == 2 * 100 + dense + 4 * (256 + 512 + 1024)
+    g, d = (
+        network_stages(PRESETS["paper-cifar"], cifar, r) for r in ("generator", "discriminator")
+    )
+    assert [stage.target.height for stage in g[1:]] == [4, 8, 16, 32, 32]
+    assert [stage.target.height for stage in d[1:]] == [32, 16, 8, 4, 1]

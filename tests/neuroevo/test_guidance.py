@@ -33,7 +33,7 @@ def result(genome, number=0, curve=None, parents=(), stop_reason="iterations"):
     at, score = min(curve, key=lambda point: point[1])
     return Evaluation(
         number, 0, parents, "", genome, 0, "search", {"generator": 0, "discriminator": 0}, "ok",
-        score, False, curve, at, curve[-1][0], stop_reason, 1, 0.0, 0.0,
+        score, False, {}, curve, at, curve[-1][0], stop_reason, 1, 0.0, 0.0,
     )  # fmt: skip
 
 

@@ -4,6 +4,7 @@ import random
 import shutil
 import sqlite3
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas
@@ -11,7 +12,7 @@ import pytest
 
 import metamodel
 import neuroevo
-from autogan import Oracle, Schedule
+from autogan import FID, IS, Oracle, Schedule
 from neuroevo import Proposal, Strategy
 from neuroevo.store import Store
 from neuroevo.strategies import STRATEGIES
@@ -125,6 +126,25 @@ def test_own_oracle_and_mutation(quick_search, tmp_path):
     assert run.best.score == max(line.score for line in run.log)
     assert any("next_loss" in line.operator for line in run.log)
     assert "Spread (higher is better)" in run.summary()
+
+
+@pytest.mark.parametrize("oracle", ["cas-real", "cas-syn", "cds", "fcd", lambda x, real: x.std()])
+def test_every_oracle_searches_and_describes_its_scores(quick_search, points, oracle, tmp_path):
+    options = {"evaluations": 3, "finalists": False, "workers": 1}
+    run = quick_search(tmp_path, y=points[:, 0] > 0, oracle=oracle, **options)
+    pick = max if oracle in ("cas-real", "cas-syn", "cds") else min
+    assert run.best.score == pick(line.score for line in run.log)
+    assert run.best.oracle["name"] == getattr(oracle, "__name__", oracle)
+    assert run.best.oracle["samples"] == 1000
+    assert np.isfinite(list(run.figures["score"].values())).all()
+
+
+@pytest.mark.parametrize("oracle", [FID, IS])
+def test_inception_oracles_reach_the_workers(inception_file, oracle, tmp_path, rng):
+    images, few = rng.integers(256, size=(30, 3, 9, 8), dtype="u1"), partial(oracle, count=10)
+    run = neuroevo.train(images, out=tmp_path, oracle=few, iterations=2, verbose=False)
+    assert run.best.oracle["extractor"] == "timm/inception_v3.tv_in1k at 75 px"
+    assert run.model.sample(2).shape == (2, 3, 9, 8)
 
 
 def test_a_broken_oracle_stops_the_search_with_its_error(quick_search, tmp_path):

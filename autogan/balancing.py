@@ -1,0 +1,89 @@
+"""New rows for rare classes, from one conditional GAN that learns all classes together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+
+from autogan.batches import Labels
+from autogan.encoding import Encoder, Rows
+from autogan.form import Form
+from autogan.genome import Genome
+from autogan.model import Model
+from autogan.oracles import OracleSource, Reference, make_oracle
+from autogan.oracles.scaling import Scaling
+from autogan.simd.vector import Floats
+from autogan.trainer import Task
+
+_MOST_TRAINED = 20_000  # Rows in all, shared equally by the classes.
+_LEAST_JUDGED, _MOST_JUDGED = 100, 1000  # Rows of each class that the oracle sees.
+_TREES, _ROUNDS = 60, 3
+
+
+class Balancer:
+    """`task` is what the GAN trains on, with every class equally likely.
+
+    A rare class has no rows to spare, so the oracle judges against training rows.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        labels: Labels,
+        shape: tuple[int, ...],
+        scaling: str,
+        oracle: OracleSource,
+        rng: np.random.Generator,
+    ) -> None:
+        counts = np.bincount(labels)
+        members = [rng.permutation(np.flatnonzero(labels == c)) for c in range(len(counts))]
+        each = min(counts.max(), max(_MOST_TRAINED // len(counts), _LEAST_JUDGED))
+        trained = np.concatenate([np.resize(own, each) for own in members])
+        known, judged = (
+            rng.permutation(np.concatenate([own[:most] for own in members]))
+            for most in (each, np.clip(counts.min(), _LEAST_JUDGED, _MOST_JUDGED))
+        )
+        self.reference = Reference(
+            rows[judged], labels[judged], None, rows[known], labels[known], shape
+        )
+        self._form = Form(
+            shape, ("float64",), None, tuple(range(len(counts))), tuple(counts.tolist())
+        )
+        encoder, judge = Encoder.fit(rows[known], scaling), make_oracle(oracle, self.reference)
+        seed, self._seed = rng.integers(2**32, size=2).tolist()
+        self.task = Task.of(rows[trained], labels[trained], encoder, judge, seed, self._form.image)
+
+    def model(self, genome: Genome, weights: Floats) -> Model:
+        return Model(genome, weights, self.task.encoder, self._form)
+
+    def _forest(self, reference: Reference) -> ExtraTreesClassifier:
+        forest = ExtraTreesClassifier(_TREES, class_weight="balanced", random_state=self._seed)
+        rows, labels = reference.known
+        return forest.fit(self._scaled(rows), labels)
+
+    def _scaled(self, rows: Rows) -> Floats:
+        """Trees work in float32, which would merge values that differ little beside their size."""
+        return self.reference.once(Scaling, False).rows(rows)
+
+    def new_rows(self, model: Model, wanted: dict[int, int], screen: bool) -> Iterator[Rows]:
+        """That many rows of each class.
+
+        A GAN with few examples of a class blurs it into its neighbours. To `screen` is to keep only
+        rows that a forest of the real ones assigns to their class or, if too few are, the nearest.
+        """
+        for label, count in wanted.items():
+            rows, margins = np.empty((0, self.task.data.layout.features)), np.empty(0)
+            for turn in range(_ROUNDS):
+                drawn = model.generate(
+                    count, np.full(count, label), self._seed + label, turn * count
+                )
+                margin = np.zeros(count)
+                if screen:
+                    votes = self.reference.once(self._forest).predict_proba(self._scaled(drawn))
+                    margin = votes[:, label] - votes.max(1)
+                rows, margins = np.vstack([rows, drawn]), np.concatenate([margins, margin])
+                best = np.argsort(-margins, stable=True)[:count]
+                rows, margins = rows[best], margins[best]
+                if margins[-1] == 0:
+                    break
+            yield rows

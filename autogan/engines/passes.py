@@ -1,0 +1,285 @@
+"""Forward and backward passes in Numba, for every kind of stage.
+
+One compilation serves every architecture, because a chain of stages reaches these kernels as tables
+of offsets into a single float32 array. A buffer holds a vector of `LANES` rows for each feature.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autogan.activations import activate, activation_slope
+from autogan.architecture import MEAN, NORM_EPSILON, NORM_MOMENTUM, SCALE, SHIFT, SPREAD
+from autogan.noise import Key, normal, split
+from autogan.simd.jit import inline, kernel
+from autogan.simd.products import add_outer, multiply
+from autogan.simd.vector import LANES, Floats, Vector, load, splat, store, total, uniform, where
+
+KINDS = ("product", "normalise", "embed", "select", "dropout", "jitter")
+_PRODUCT, _NORMALISE, _EMBED, _SELECT, _DROPOUT, _JITTER = range(len(KINDS))
+
+GRADIENT = 4  # A network's memory holds the four rows of its state, then this one.
+STATISTICS = 4  # Vectors that a normalisation keeps for each channel.
+_CENTRE, _INVERSE, _FIRST_SUM, _SECOND_SUM = (index * LANES for index in range(STATISTICS))
+
+_OFFSETS = (
+    *("source", "target", "source_delta", "delta"),  # Within a block. A delta is a loss's gradient.
+    *("weights", "gradient", "statistics"),
+    "codes",  # Where the channels' activation codes start, or -1.
+    *("by_target", "by_source", "by_tap"),  # The first of a product's sums of links, three ways.
+)
+_COUNTS = ("kind", "inputs", "outputs", "channels", "columns", "rows", "depth", "taps")
+STAGE = np.dtype([*((name, np.intp) for name in (*_OFFSETS, *_COUNTS)), ("rate", np.float64)])
+
+Table = NDArray[Any]
+Entry = Any  # A record of `STAGE`.
+
+
+class Chain(NamedTuple):
+    """Stages that feed each other, and the memory in which they do.
+
+    Sum i has the `links` from `bounds[i]` to `bounds[i + 1]`. In each block, `labels` locates the
+    one-hot labels, and `share` each row's weight in a mean, which is zero past the batch's end.
+    """
+
+    memory: Floats
+    stages: Table
+    codes: Table
+    links: Table
+    bounds: Table
+    blocks: int
+    stride: int
+    rows: int
+    labels: int
+    classes: int
+    share: int
+
+
+class Mode(NamedTuple):
+    """Whether a pass is in training, and then its random key and its instance noise."""
+
+    training: bool
+    key: Key
+    deviation: float
+
+
+@inline
+def stage_key(key: Key, stage: int, block: int) -> Key:
+    return split(split(key, stage), block)
+
+
+@kernel
+def _multiply(chain: Chain, stage: Entry, base: int, transposed: np.bool_) -> None:
+    if transposed:
+        out, size, rows, first = stage.source_delta, stage.inputs, stage.depth, stage.by_source
+        steps = (np.intp(1), stage.columns)
+    else:
+        out, size, rows, first = stage.target, stage.outputs, stage.rows, stage.by_target
+        steps = (stage.columns, np.intp(1))
+    for position in range(size // rows):
+        links = (base, chain.bounds[first + position], chain.bounds[first + position + 1])
+        at = base + out + position * rows * LANES
+        multiply(chain.memory, chain.links, at, rows, stage.weights, steps, links)
+
+
+@kernel
+def _add_weight_gradient(chain: Chain, stage: Entry) -> None:
+    for tap in range(stage.taps):
+        links = (chain.bounds[stage.by_tap + tap], chain.bounds[stage.by_tap + tap + 1])
+        out = (stage.gradient + tap * stage.depth, stage.rows, stage.columns)
+        add_outer(chain.memory, chain.links, out, links, chain.blocks, chain.stride)
+
+
+@inline
+def _add(memory: Floats, at: int, value: Vector) -> None:
+    store(memory, at, load(memory, at) + value)
+
+
+@inline
+def _take_sum(memory: Floats, at: int) -> float:
+    value = total(load(memory, at))
+    store(memory, at, splat(0))
+    return value
+
+
+@kernel
+def _measure(chain: Chain, stage: Entry, training: bool) -> None:
+    """Find each channel's centre and inverse deviation: the batch's own, or the running ones."""
+    memory, positions = chain.memory, stage.outputs // stage.channels
+    for block in range(chain.blocks if training else 0):
+        at, share = block * chain.stride, load(memory, block * chain.stride + chain.share)
+        for _ in range(positions):
+            for channel in range(stage.channels):
+                # Sums about one of the values lose nothing to cancellation.
+                x = load(memory, stage.source + at) - memory[stage.source + channel * LANES]
+                sums = stage.statistics + channel * STATISTICS * LANES
+                _add(memory, sums + _FIRST_SUM, where(share, share * x, 0))
+                _add(memory, sums + _SECOND_SUM, where(share, share * x * x, 0))
+                at += LANES
+    for channel in range(stage.channels):
+        row = stage.weights + channel * stage.columns
+        sums = stage.statistics + channel * STATISTICS * LANES
+        mean, variance = float(memory[row + MEAN]), float(memory[row + SPREAD])
+        if training:
+            offset, count = _take_sum(memory, sums + _FIRST_SUM) / positions, chain.rows * positions
+            mean = memory[stage.source + channel * LANES] + offset
+            variance = max(_take_sum(memory, sums + _SECOND_SUM) / positions - offset**2, 0.0)
+            memory[row + MEAN] += NORM_MOMENTUM * (mean - memory[row + MEAN])
+            unbiased = variance * count / (count - 1)
+            memory[row + SPREAD] += NORM_MOMENTUM * (unbiased - memory[row + SPREAD])
+        store(memory, sums + _CENTRE, splat(mean))
+        store(memory, sums + _INVERSE, splat(1 / math.sqrt(variance + NORM_EPSILON)))
+
+
+@inline
+def _standardised(memory: Floats, at: int, sums: int) -> Vector:
+    return (load(memory, at) - load(memory, sums + _CENTRE)) * load(memory, sums + _INVERSE)
+
+
+@kernel
+def _normalise(memory: Floats, stage: Entry, at: int) -> None:
+    for _ in range(stage.outputs // stage.channels):
+        for channel in range(stage.channels):
+            row = stage.weights + channel * stage.columns
+            sums = stage.statistics + channel * STATISTICS * LANES
+            x = _standardised(memory, stage.source + at, sums)
+            store(memory, stage.target + at, x * memory[row + SCALE] + memory[row + SHIFT])
+            at += LANES
+
+
+@kernel
+def _normalise_backward(chain: Chain, stage: Entry, trained: bool) -> None:
+    memory, positions = chain.memory, stage.outputs // stage.channels
+    for block in range(chain.blocks):
+        at = block * chain.stride
+        for _ in range(positions):
+            for channel in range(stage.channels):
+                sums = stage.statistics + channel * STATISTICS * LANES
+                delta, x = (
+                    load(memory, stage.delta + at),
+                    _standardised(memory, stage.source + at, sums),
+                )
+                _add(memory, sums + _FIRST_SUM, delta)
+                _add(memory, sums + _SECOND_SUM, delta * x)
+                at += LANES
+    for channel in range(stage.channels):
+        for column, place in ((SHIFT, _FIRST_SUM), (SCALE, _SECOND_SUM)):
+            at = stage.statistics + channel * STATISTICS * LANES + place
+            gradient = total(load(memory, at))
+            store(memory, at, splat(gradient / positions))
+            if trained:
+                memory[stage.gradient + channel * stage.columns + column] += gradient
+    for block in range(chain.blocks):
+        at, share = block * chain.stride, load(memory, block * chain.stride + chain.share)
+        for _ in range(positions):
+            for channel in range(stage.channels):
+                sums = stage.statistics + channel * STATISTICS * LANES
+                x = _standardised(memory, stage.source + at, sums)
+                common = load(memory, sums + _FIRST_SUM) + x * load(memory, sums + _SECOND_SUM)
+                scale = memory[stage.weights + channel * stage.columns + SCALE]
+                own = load(memory, stage.delta + at) - share * common
+                store(memory, stage.source_delta + at, scale * load(memory, sums + _INVERSE) * own)
+                at += LANES
+    for channel in range(stage.channels):
+        for place in (_FIRST_SUM, _SECOND_SUM):
+            store(memory, stage.statistics + channel * STATISTICS * LANES + place, splat(0))
+
+
+@kernel
+def _scale_each(
+    chain: Chain, stage: Entry, base: int, key: Key, training: bool, source: int, target: int
+) -> None:
+    """The stages that multiply each value by a factor, which also multiplies its delta."""
+    memory = chain.memory
+    for unit in range(stage.outputs):
+        factor = splat(1)
+        if stage.kind == _DROPOUT and training:
+            factor = (uniform(split(key, unit)) > stage.rate) * (1 / (1 - stage.rate))
+        elif stage.kind == _EMBED:
+            factor = splat(0)
+            for label in range(chain.classes):
+                weight = memory[stage.weights + unit * stage.columns + label]
+                factor = factor + weight * load(memory, base + chain.labels + label * LANES)
+        at = base + unit * LANES
+        store(memory, target + at, factor * load(memory, source + at))
+
+
+@kernel
+def _add_embedding_gradient(chain: Chain, stage: Entry, base: int) -> None:
+    memory = chain.memory
+    for unit in range(stage.outputs):
+        at = base + unit * LANES
+        product = load(memory, stage.delta + at) * load(memory, stage.source + at)
+        for label in range(chain.classes):
+            own = product * load(memory, base + chain.labels + label * LANES)
+            memory[stage.gradient + unit * stage.columns + label] += total(own)
+
+
+@inline
+def _activate(chain: Chain, stage: Entry, at: int, backward: bool) -> None:
+    memory = chain.memory
+    for _ in range(stage.outputs // stage.channels if stage.codes >= 0 else 0):
+        for channel in range(stage.channels):
+            code, value = chain.codes[stage.codes + channel], load(memory, stage.target + at)
+            if backward:
+                delta = load(memory, stage.delta + at) * activation_slope(code, value)
+                store(memory, stage.delta + at, delta)
+            else:
+                store(memory, stage.target + at, activate(code, value))
+            at += LANES
+
+
+@kernel
+def forward(chain: Chain, first: int, last: int, mode: Mode) -> None:
+    memory = chain.memory
+    for index in range(first, last):
+        stage = chain.stages[index]
+        if stage.kind == _NORMALISE:
+            _measure(chain, stage, mode.training)
+        for block in range(chain.blocks):
+            base, key = block * chain.stride, stage_key(mode.key, index, block)
+            if stage.kind == _PRODUCT:
+                _multiply(chain, stage, base, np.False_)
+            elif stage.kind == _NORMALISE:
+                _normalise(memory, stage, base)
+            elif stage.kind == _SELECT:
+                kept = splat(0)
+                for at in range(base, base + stage.inputs * LANES, LANES):
+                    kept = kept + load(memory, stage.source + at) * load(memory, chain.labels + at)
+                store(memory, stage.target + base, kept)
+            elif stage.kind == _JITTER:
+                for unit in range(stage.outputs):
+                    at, noise = base + unit * LANES, mode.deviation * normal(split(key, unit))
+                    store(memory, stage.target + at, load(memory, stage.source + at) + noise)
+            else:
+                _scale_each(chain, stage, base, key, mode.training, stage.source, stage.target)
+            _activate(chain, stage, base, False)
+
+
+@kernel
+def backward(chain: Chain, first: int, last_trained: int, mode: Mode) -> None:
+    """Propagate down to stage `first`, adding to the gradients of those below `last_trained`."""
+    memory = chain.memory
+    for index in range(len(chain.stages) - 1, first - 1, -1):
+        stage, trained = chain.stages[index], index < last_trained
+        for block in range(chain.blocks):
+            _activate(chain, stage, block * chain.stride, True)
+            if stage.kind == _EMBED and trained:
+                _add_embedding_gradient(chain, stage, block * chain.stride)
+        if stage.kind == _PRODUCT and trained:
+            _add_weight_gradient(chain, stage)
+        if stage.kind == _NORMALISE:
+            _normalise_backward(chain, stage, trained)
+            continue
+        for block in range(chain.blocks if index > first else 0):
+            base, key = block * chain.stride, stage_key(mode.key, index, block)
+            if stage.kind == _PRODUCT:
+                _multiply(chain, stage, base, np.True_)
+            elif stage.kind == _SELECT:
+                delta = load(memory, stage.delta + base)
+                for at in range(base, base + stage.inputs * LANES, LANES):
+                    store(memory, stage.source_delta + at, delta * load(memory, chain.labels + at))
+            else:
+                _scale_each(chain, stage, base, key, mode.training, stage.delta, stage.source_delta)

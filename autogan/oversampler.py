@@ -1,0 +1,103 @@
+"""A GAN as an imbalanced-learn sampler."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from imblearn.over_sampling.base import BaseOverSampler
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from autogan.balancing import Balancer
+from autogan.form import flattened, shaped
+from autogan.oracles import OracleSource
+from autogan.presets import read_genome
+from autogan.stopping import Schedule
+from autogan.trainer import train
+
+
+class GANOverSampler(BaseOverSampler):
+    """Adds rows from a conditional GAN that trains until its `oracle` stops improving.
+
+    `genome` is a preset's name, a `Genome`, its JSON, or a search's `Run`. `scaling` is `quantile`,
+    `minmax` or `symmetric`. With `screen`, rows that a forest takes for another class are drawn
+    again. `shape` makes each row an image, as convolutions and the Inception oracles need.
+
+    After `fit_resample`, `model_` is the GAN, whose classes are positions in `classes_`, and
+    `curve_`, `best_iteration_`, `n_iter_`, `oracle_seconds_` and `stop_reason_` tell its training.
+    None of these is set if no row was needed.
+    """
+
+    _parameter_constraints: ClassVar = {
+        **BaseOverSampler._parameter_constraints,
+        **dict.fromkeys(("genome", "oracle", "unit", "patience", "iterations"), "no_validation"),
+        "scaling": [str],
+        "screen": ["boolean"],
+        "shape": [tuple, None],
+    }
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        genome: Any = "oversampler",
+        oracle: OracleSource = "neighbours",
+        unit: int = 100,
+        patience: int | None = 10,
+        iterations: int = 2000,
+        scaling: str = "quantile",
+        screen: bool = True,
+        shape: tuple[int, ...] | None = None,
+    ) -> None:
+        super().__init__(sampling_strategy=sampling_strategy)
+        self.random_state, self.genome, self.oracle = random_state, genome, oracle
+        self.unit, self.patience, self.iterations = unit, patience, iterations
+        self.scaling, self.screen, self.shape = scaling, screen, shape
+
+    def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
+        """The original rows, untouched and in order, and then the new ones."""
+        resampled, labels = super().fit_resample(X, y, **params)
+        # A frame of mixed dtypes has been through float64, which large integers do not survive.
+        for position, dtype in enumerate(X.dtypes if hasattr(X, "columns") else ()):
+            if dtype.kind in "iu" and not hasattr(dtype, "fill_value"):
+                resampled.iloc[: len(X), position] = X.iloc[:, position].array
+        return resampled, labels
+
+    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        genome = read_genome(self.genome)
+        schedule = Schedule(self.unit, self.patience, self.iterations)
+        shape = self.shape or X.shape[1:]
+        if math.prod(shape) != X.shape[1]:
+            raise ValueError(f"Rows of {X.shape[1]} values cannot have the shape {shape}.")
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        needed = (self.sampling_strategy_.get(value, 0) for value in self.classes_)
+        if not (wanted := {label: int(count) for label, count in enumerate(needed) if count}):
+            return X.copy(), y.copy()
+
+        rng = np.random.default_rng(
+            None
+            if self.random_state is None
+            else check_random_state(self.random_state).randint(2**31)
+        )
+        dense = np.asarray(X.toarray() if sparse.issparse(X) else X, np.float64)
+        rows = flattened(dense.reshape(len(dense), *shape))
+        balancer = Balancer(rows, labels, shape, self.scaling, self.oracle, rng)
+        start = balancer.task.start(genome, int(rng.integers(2**63)))
+        training = train(genome, balancer.task, schedule, start)
+        stopper, weights = training.checkpoint.stopper, training.checkpoint.snapshot
+        if weights is None:
+            raise ValueError("The GAN diverged before its first score. Lower its learning rates.")
+        self.model_, self.curve_ = balancer.model(genome, weights), stopper.curve
+        self.best_iteration_, self.n_iter_ = stopper.best_iteration, training.iterations
+        self.oracle_seconds_, self.stop_reason_ = training.oracle_seconds, training.stop_reason
+
+        new = np.vstack(list(balancer.new_rows(self.model_, wanted, self.screen)))
+        new = shaped(new, shape).reshape(len(new), -1).astype(X.dtype)
+        new_labels = np.repeat(self.classes_[list(wanted)], list(wanted.values()))
+        joined = (
+            sparse.vstack([X, type(X)(new)], X.format)
+            if sparse.issparse(X)
+            else np.vstack([X, new])
+        )
+        return joined, np.concatenate([y, new_labels])
