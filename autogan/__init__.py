@@ -12,12 +12,14 @@ from autogan.oracles.classifiers import CDS, CASReal, CASSyn
 from autogan.oracles.custom import scored_by
 from autogan.oracles.frechet import FCD, Frechet
 from autogan.oracles.igd import IGD
+from autogan.oracles.images import Images
 from autogan.oracles.mmd import MMD
 from autogan.oracles.neighbours import Neighbours
 from autogan.oracles.pretrained import FID, IS
 from autogan.presets import PRESETS
 from autogan.stopping import Schedule, Stopper
-from autogan.trainer import Task, Training, train
+from autogan.task import Task
+from autogan.trainer import Training, train
 from autogan.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ __all__ = [
     "Frechet",
     "GANOverSampler",
     "Genome",
+    "Images",
     "Layer",
     "Model",
     "Monitor",

@@ -19,6 +19,8 @@ _SPAN_ACTIVATIONS = {"linear": "identity", "bounded": "sigmoid", "symmetric": "t
 NORM_EPSILON, NORM_MOMENTUM = 1e-3, 0.2
 _EMBEDDING_RANGE = 0.05
 
+_WORK_PER_VALUE, _WORK_PER_WEIGHT = 50, 200  # Fitted to timings of random genomes of `cnn`.
+
 SCALE, SHIFT, MEAN, SPREAD = range(4)  # The columns of a normalisation's matrix.
 
 
@@ -196,3 +198,14 @@ def iteration_cost(genome: Genome, layout: Layout) -> int:
     g_update = 3 * sum(g) - g[0] + 2 * sum(d)
     products = genome.discriminator.updates * d_update + genome.generator.updates * g_update
     return 2 * genome.batch_size * products
+
+
+def iteration_work(genome: Genome, layout: Layout) -> int:
+    """The cost, with the other steps counted as the operations that take as long."""
+    g, d = (network_stages(genome, layout, role) for role in ROLES)
+    g_values, d_values = (sum(stage.target.size for stage in stages) for stages in (g, d))
+    g_updates, d_updates = genome.generator.updates, genome.discriminator.updates
+    values = d_updates * (g_values + 4 * d_values) + g_updates * 2 * (g_values + d_values)
+    weights = g_updates * parameters(g) + d_updates * parameters(d)
+    extra = _WORK_PER_VALUE * genome.batch_size * values + _WORK_PER_WEIGHT * weights
+    return iteration_cost(genome, layout) + extra

@@ -1,8 +1,8 @@
 """New rows for rare classes, from one conditional GAN that learns all classes together."""
 
-from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier
 
 from autogan.batches import Labels
@@ -13,11 +13,11 @@ from autogan.model import Model
 from autogan.oracles import OracleSource, Reference, make_oracle
 from autogan.oracles.scaling import Scaling
 from autogan.simd.vector import Floats
-from autogan.trainer import Task
+from autogan.task import Task
 
 _MOST_TRAINED = 20_000  # Rows in all, shared equally by the classes.
 _LEAST_JUDGED, _MOST_JUDGED = 100, 1000  # Rows of each class that the oracle sees.
-_TREES, _ROUNDS = 60, 3
+_TREES, _ROUNDS, _LEAST_DRAWN = 60, 3, 256
 
 
 class Balancer:
@@ -65,25 +65,31 @@ class Balancer:
         """Trees work in float32, which would merge values that differ little beside their size."""
         return self.reference.once(Scaling, False).rows(rows)
 
-    def new_rows(self, model: Model, wanted: dict[int, int], screen: bool) -> Iterator[Rows]:
-        """That many rows of each class.
+    def _refined(self, drawn: Rows, label: int) -> tuple[Rows, NDArray[np.float64]]:
+        """Every other row with the class's own margins, and each row's lag in the forest's vote."""
+        rows, labels = self.reference.known
+        real, half = np.sort(rows[labels == label], axis=0), drawn[::2]
+        quantiles = real[((np.arange(len(half)) + 0.5) / len(half) * len(real)).astype(np.intp)]
+        np.put_along_axis(half, half.argsort(0, stable=True), quantiles, 0)
+        votes = self.reference.once(self._forest).predict_proba(self._scaled(drawn))
+        return drawn, votes.max(1) - votes[:, label]
 
-        A GAN with few examples of a class blurs it into its neighbours. To `screen` is to keep only
-        rows that a forest of the real ones assigns to their class or, if too few are, the nearest.
+    def new_rows(self, model: Model, label: int, count: int, refine: bool) -> Rows:
+        """A GAN with few examples of a class misses its tails, and blurs it into its neighbours.
+
+        To `refine` is to map half the rows, by rank, onto the class's real values in each column,
+        and to keep only rows that a forest assigns to the class or, if too few are, the nearest.
         """
-        for label, count in wanted.items():
-            rows, margins = np.empty((0, self.task.data.layout.features)), np.empty(0)
-            for turn in range(_ROUNDS):
-                drawn = model.generate(
-                    count, np.full(count, label), self._seed + label, turn * count
-                )
-                margin = np.zeros(count)
-                if screen:
-                    votes = self.reference.once(self._forest).predict_proba(self._scaled(drawn))
-                    margin = votes[:, label] - votes.max(1)
-                rows, margins = np.vstack([rows, drawn]), np.concatenate([margins, margin])
-                best = np.argsort(-margins, stable=True)[:count]
-                rows, margins = rows[best], margins[best]
-                if margins[-1] == 0:
-                    break
-            yield rows
+        if not refine:
+            return model.generate(count, np.full(count, label), self._seed + label)
+        size = max(count, _LEAST_DRAWN)
+        rows, lags = np.empty((0, self.task.data.layout.features)), np.empty(0)
+        for turn in range(_ROUNDS):
+            drawn = model.generate(size, np.full(size, label), self._seed + label, turn * size)
+            drawn, lag = self._refined(drawn, label)
+            rows, lags = np.vstack([rows, drawn]), np.concatenate([lags, lag])
+            best = np.argsort(lags, stable=True)[:count]
+            rows, lags = rows[best], lags[best]
+            if lags[-1] == 0:
+                break
+        return rows

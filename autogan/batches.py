@@ -15,6 +15,7 @@ from autogan.simd.vector import LANES, Floats, load, store
 Labels = NDArray[np.intp]
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 1000
+_TRANSPOSED = 256  # Rows at a time, which needs no second copy and stays in the cache.
 
 
 def held_out_count(rows: int) -> int:
@@ -56,8 +57,14 @@ class TrainingSet:
     @classmethod
     def of(cls, rows: Floats, labels: Labels | None, layout: Layout) -> TrainingSet:
         order = np.resize(np.random.default_rng(0).permutation(len(rows)), len(rows) + LANES)
-        shuffled = with_labels(rows, labels, layout.classes)[order]
-        return cls(np.ascontiguousarray(shuffled.T, np.float32), layout)
+        columns = np.empty((rows.shape[1] + layout.classes, len(order)), np.float32)
+        for start in range(0, len(order), _TRANSPOSED):
+            picks = order[start : start + _TRANSPOSED]
+            part = with_labels(
+                rows[picks], None if labels is None else labels[picks], layout.classes
+            )
+            columns[:, start : start + _TRANSPOSED] = part.T
+        return cls(columns, layout)
 
 
 @inline

@@ -49,7 +49,13 @@ class Encoder:
             knots = np.stack([_quantile_knots(column) for column in rows.T])
         else:
             knots = np.column_stack([rows.min(0), rows.max(0)]) if bounds is None else bounds
-        return cls(scaling, knots, (rows == rows.round()).all(0))
+        return cls(scaling, knots.astype(float), (rows == rows.round()).all(0))
+
+    @classmethod
+    def for_pixels(cls, rows: Rows) -> Encoder:
+        """One range for all columns, since convolutions share their weights."""
+        knots = np.tile([float(rows.min()), float(rows.max())], (rows.shape[1], 1))
+        return cls("symmetric", knots, np.full(len(knots), (rows == rows.round()).all()))
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -61,15 +67,20 @@ class Encoder:
 
     def encode(self, rows: Rows, rng: np.random.Generator) -> Floats:
         """A value that owns an interval is spread over it at random."""
-        grid = np.linspace(*self.interval, self.knots.shape[1])
+        low, high = self.interval
+        if self.scaling != "quantile":
+            first, widths = self.knots[:, 0], np.ptp(self.knots, axis=1)
+            encoded = np.subtract(rows, first, out=np.empty(rows.shape, np.float32))
+            encoded *= (high - low) / np.where(widths > 0, widths, np.inf)
+            return np.add(encoded, low, out=encoded).clip(low, high, out=encoded)
+        grid = np.linspace(low, high, self.knots.shape[1])
         encoded = np.empty(rows.shape[::-1], np.float32)
         for column, knots, out in zip(rows.T, self.knots, encoded, strict=True):
             out[:] = np.interp(column, knots, grid)
-            if self.scaling == "quantile":
-                first, last = knots.searchsorted(column), knots.searchsorted(column, "right") - 1
-                tied = last > first
-                shares = rng.uniform(_NORMAL_CDF[first[tied]], _NORMAL_CDF[last[tied]])
-                out[tied] = np.interp(shares, _NORMAL_CDF, grid)
+            first, last = knots.searchsorted(column), knots.searchsorted(column, "right") - 1
+            tied = last > first
+            shares = rng.uniform(_NORMAL_CDF[first[tied]], _NORMAL_CDF[last[tied]])
+            out[tied] = np.interp(shares, _NORMAL_CDF, grid)
         return encoded.T
 
     def decode(self, encoded: Floats) -> Rows:

@@ -48,7 +48,7 @@ def fit(
     labels: Any = None,
     *,
     latent: Latent,
-    oracle: OracleSource = "neighbours",
+    oracle: OracleSource = "auto",
     unit: int = 100,
     patience: int | None = 15,
     iterations: int = 100_000,

@@ -16,6 +16,7 @@ from autogan.windows import Shape
 Label = str | int | float | bool
 Array = Any  # NumPy's or torch's.
 
+LEAST_SIDE = 8
 _CHANNELS = (1, 2, 3, 4)
 
 
@@ -30,6 +31,11 @@ def image_of(shape: tuple[int, ...]) -> Shape | None:
     if len(shape) == 2 or (len(shape) == 3 and shape[2] in _CHANNELS):
         return Shape(*(*shape, 1)[:3])
     return None
+
+
+def is_picture(image: Shape | None) -> bool:
+    """Whether the defaults treat it as an image. A smaller grid is treated as a table's row."""
+    return image is not None and min(image.height, image.width) >= LEAST_SIDE
 
 
 def flattened(array: Array) -> Array:

@@ -79,7 +79,7 @@ class Monitor(Watcher[dict[str, Any]]):
         labels: Any = None,
         *,
         latent: Latent,
-        oracle: OracleSource = "neighbours",
+        oracle: OracleSource = "auto",
         unit: int = 100,
         patience: int | None = 15,
         iterations: int = 100_000,

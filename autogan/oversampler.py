@@ -20,8 +20,9 @@ class GANOverSampler(BaseOverSampler):
     """Adds rows from a conditional GAN that trains until its `oracle` stops improving.
 
     `genome` is a preset's name, a `Genome`, its JSON, or a search's `Run`. `scaling` is `quantile`,
-    `minmax` or `symmetric`. With `screen`, rows that a forest takes for another class are drawn
-    again. `shape` makes each row an image, as convolutions and the Inception oracles need.
+    `minmax` or `symmetric`. With `refine`, half the rows take their class's real margins, and rows
+    that a forest takes for another class are drawn again.
+    `shape` makes each row an image, as convolutions and the Inception oracles need.
 
     After `fit_resample`, `model_` is the GAN, whose classes are positions in `classes_`, and
     `curve_`, `best_iteration_`, `n_iter_`, `oracle_seconds_` and `stop_reason_` tell its training.
@@ -32,7 +33,7 @@ class GANOverSampler(BaseOverSampler):
         **BaseOverSampler._parameter_constraints,
         **dict.fromkeys(("genome", "oracle", "unit", "patience", "iterations"), "no_validation"),
         "scaling": [str],
-        "screen": ["boolean"],
+        "refine": ["boolean"],
         "shape": [tuple, None],
     }
 
@@ -42,18 +43,18 @@ class GANOverSampler(BaseOverSampler):
         sampling_strategy: Any = "auto",
         random_state: Any = None,
         genome: Any = "oversampler",
-        oracle: OracleSource = "neighbours",
+        oracle: OracleSource = "auto",
         unit: int = 100,
         patience: int | None = 10,
         iterations: int = 2000,
         scaling: str = "quantile",
-        screen: bool = True,
+        refine: bool = True,
         shape: tuple[int, ...] | None = None,
     ) -> None:
         super().__init__(sampling_strategy=sampling_strategy)
         self.random_state, self.genome, self.oracle = random_state, genome, oracle
         self.unit, self.patience, self.iterations = unit, patience, iterations
-        self.scaling, self.screen, self.shape = scaling, screen, shape
+        self.scaling, self.refine, self.shape = scaling, refine, shape
 
     def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
         """The original rows, untouched and in order, and then the new ones."""
@@ -92,7 +93,9 @@ class GANOverSampler(BaseOverSampler):
         self.best_iteration_, self.n_iter_ = stopper.best_iteration, training.iterations
         self.oracle_seconds_, self.stop_reason_ = training.oracle_seconds, training.stop_reason
 
-        new = np.vstack(list(balancer.new_rows(self.model_, wanted, self.screen)))
+        new = np.vstack(
+            [balancer.new_rows(self.model_, *item, self.refine) for item in wanted.items()]
+        )
         new = shaped(new, shape).reshape(len(new), -1).astype(X.dtype)
         new_labels = np.repeat(self.classes_[list(wanted)], list(wanted.values()))
         joined = (

@@ -30,7 +30,16 @@ PRESETS = {
         generator=Network(updates=2, learning_rate=1.2e-3, layers=(Layer(size=80),)),
         discriminator=Network(updates=2, learning_rate=4e-3, layers=(Layer(size=60),) * 3),
     ),
-    # The one above, cut down. It did better for rare classes than searches for them did.
+    "images": Genome(
+        latent_size=64,
+        batch_size=64,
+        averaging=0.2,
+        generator=Network(
+            layers=tuple(Layer(kind="deconv", size=n, normalisation="batch") for n in (32, 16))
+        ),
+        discriminator=Network(layers=tuple(Layer(kind="conv", size=n) for n in (16, 32))),
+    ),
+    # `tables`, cut down. It did better for rare classes than the winners of searches for them.
     "oversampler": Genome(
         latent="mixed",
         latent_size=32,

@@ -15,6 +15,8 @@ class Schedule:
     With no patience, training always lasts the full length. With `growth`, the failures must also
     make up that share of all scores so far, so a GAN that has long improved is given longer.
     Each of `bars` is (iteration, score): a training whose best is worse than that there is pruned.
+    With `work`, an iteration here stands for that many operations per position of the data, and
+    each genome gets as many of its own as that pays for.
     """
 
     unit: int = 100
@@ -22,6 +24,7 @@ class Schedule:
     iterations: int = 10_000
     growth: float = 0.0
     bars: tuple[tuple[int, float], ...] = ()
+    work: float = 0.0
 
     def __post_init__(self) -> None:
         counts = {"unit": self.unit, "iterations": self.iterations, "patience": self.patience}
@@ -32,6 +35,14 @@ class Schedule:
                 raise ValueError(f"{name} must be a whole number from 1 up, not {value!r}.")
         if not (isinstance(self.growth, int | float) and 0 <= self.growth < 1):
             raise ValueError(f"growth must be at least 0 and below 1, not {self.growth!r}.")
+        if not (isinstance(self.work, int | float) and 0 <= self.work < 1e12):
+            raise ValueError(f"work must be at least 0 and below 1e12, not {self.work!r}.")
+
+    def with_unit(self, unit: int) -> Schedule:
+        """The same number of scores, that many iterations apart."""
+        bars = tuple((at * unit // self.unit, bar) for at, bar in self.bars)
+        iterations = max(self.iterations * unit // self.unit, 1)
+        return replace(self, unit=unit, iterations=iterations, bars=bars, work=0.0)
 
     def times(self, factor: int) -> Schedule:
         """The same schedule, that many times as long and as patient."""

@@ -8,52 +8,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-
-from autogan.architecture import Layout
-from autogan.batches import Labels, TrainingSet, with_labels
+from autogan.batches import with_labels
 from autogan.checkpoint import Checkpoint
-from autogan.encoding import Encoder, Rows
+from autogan.encoding import Rows
 from autogan.engines import open_engine
 from autogan.genome import Genome
 from autogan.noise import draw_noise
 from autogan.oracles import Oracle
 from autogan.simd.vector import Floats
-from autogan.state import AVERAGE, GANState
-from autogan.stopping import Schedule, Stopper
+from autogan.state import AVERAGE
+from autogan.stopping import Schedule
+from autogan.task import Task
 from autogan.watcher import Watcher
-from autogan.windows import Shape
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Task:
-    """What to learn and who judges it. The oracle sees the same noise at every call."""
-
-    data: TrainingSet
-    encoder: Encoder
-    oracle: Oracle
-    noise_seed: int
-
-    @classmethod
-    def of(
-        cls,
-        rows: Rows,
-        labels: Labels | None,
-        encoder: Encoder,
-        oracle: Oracle,
-        seed: int = 0,
-        image: Shape | None = None,
-    ) -> Task:
-        """`labels` number the classes from 0."""
-        rng = np.random.default_rng(seed)
-        layout = Layout(encoder.spans, 0 if labels is None else int(labels.max()) + 1, image)
-        data = TrainingSet.of(encoder.encode(rows, rng), labels, layout)
-        return cls(data, encoder, oracle, int(rng.integers(2**63)))
-
-    def start(self, genome: Genome, seed: int) -> Checkpoint:
-        """An untrained GAN."""
-        gan = GANState.initial(genome, self.data.layout, seed)
-        return Checkpoint(gan, Stopper(self.oracle.higher_is_better))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -86,10 +52,13 @@ def train(
     The deadline is a value of `time.time()`. The first unit is trained whatever the time. Training
     goes on until any other `watchers` have stopped too, which changes nothing in the result.
     """
-    runner = open_engine(genome, task.data, start.gan, engine, device)
-    own = Watcher(task.oracle, schedule, start.stopper, start.snapshot)
+    runner = open_engine(genome, task.data, start.gan, engine, device, task.e_gan)
+    own = Watcher(task.oracle, task.paced(genome, schedule), start.stopper, start.snapshot)
     gan = last = start.gan
-    seconds = 0.0
+    seconds, age = (
+        0.0,
+        gan.iteration - own.iterations,
+    )  # Inherited weights are older than the curve.
 
     @cache
     def inputs(oracle: Oracle) -> Floats:
@@ -101,14 +70,14 @@ def train(
 
     while active := [watcher for watcher in (own, *watchers) if watcher.stop_reason is None]:
         wall, began = time.time(), time.thread_time()
-        runner.advance(min(watcher.due for watcher in active) - gan.iteration)
+        runner.advance(min(watcher.due for watcher in active) + age - gan.iteration)
         gan = runner.state()
         if own in active:
             last, seconds = gan, seconds + time.thread_time() - began
         for watcher in active:
             if not gan.is_finite:
                 watcher.stop_reason = "diverged"
-            elif watcher.due == gan.iteration:
+            elif watcher.due + age == gan.iteration:
                 watcher.look(sample, gan.generator.values[AVERAGE].copy)
         if 2 * time.time() - wall > deadline:
             for watcher in active:

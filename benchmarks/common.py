@@ -19,7 +19,7 @@ from neuroevo.execution import prepare
 from neuroevo.guide import Guide
 from neuroevo.operators import MUTATIONS
 from neuroevo.racing import Race
-from neuroevo.sequence import WINDOW, JobSequence
+from neuroevo.sequence import JobSequence
 from neuroevo.strategies import Evolve
 from neuroevo.worker import ONE_THREAD, evaluate
 
@@ -31,19 +31,19 @@ class Problem:
 
     def __init__(self, data, space: Space, seed: int, oracle: str = "neighbours"):
         self.dataset, self.space, self.seed = open_data(data), space, seed
-        self.task, test = prepare(self.dataset, space.settings.scaling, oracle, seed)
-        self._tester = make_oracle(oracle, test)
+        self.task, self.test = prepare(self.dataset, space.settings.scaling, oracle, seed)
+        self._tester = make_oracle(oracle, self.test)
         self.retrained = cache(self._retrained)
 
     def search(
-        self, strategy=Evolve, prior=None, guided=True, ranker=True, window=WINDOW
+        self, strategy=Evolve, prior=None, guided=True, ranker=True
     ) -> Iterator[tuple[float, Evaluation]]:
         """The jobs of `neuroevo.search`, run one by one, each with the CPU seconds spent so far."""
         settings, began, results = self.space.settings, time.process_time(), []
-        guide = Guide(self.space, settings.rungs, prior, ranker) if guided else None
-        race = Race(settings.schedule, settings.rungs)
+        guide = Guide(self.space, settings.rung_scores, prior, ranker) if guided else None
+        race = Race(settings.schedule, settings.rung_scores)
         sequence = JobSequence(
-            strategy(self.space, MUTATIONS), guide, race, self.seed, window, None
+            strategy(self.space, MUTATIONS), guide, race, self.seed, settings.window, None
         )
         while True:
             results.append(evaluate(sequence.next_job(results), self.task, {})[0])

@@ -25,7 +25,7 @@ from benchmarks.common import (
 )
 from benchmarks.corpus import read_corpus, teaching
 from neuroevo import Space
-from neuroevo.learning import fit_prior
+from neuroevo.learning import Entry, fit_prior
 from neuroevo.prior import Prior, choose_prior, kind_of
 from neuroevo.strategies import Random
 
@@ -41,18 +41,18 @@ def _past_winners(runs: dict, seed: int) -> list[Genome]:
     entries = [
         (place, -int(name.rpartition("/")[2]), rng.random(), genome)
         for name, history in runs.items()
-        for genome, place in history
+        for genome, place, _ in history
         if place < 5
     ]
     return [entry[-1] for entry in sorted(entries)]
 
 
 def _trials(problem: Problem, arm: str, pruner: str):
-    space, runs = problem.space, teaching(read_corpus(), kind_of(problem.dataset))
+    space, runs = problem.space, teaching(read_corpus(), kind_of(problem.dataset, problem.space))
     if arm == "TPE":
         return rivals.tpe(problem, pruner)
     if arm == "worst prior":
-        upside_down = [[(g, -place) for g, place in run] for run in runs.values()]
+        upside_down = [[Entry(g, -place) for g, place, _ in run] for run in runs.values()]
         search = problem.search(prior=Prior(fit_prior(space, upside_down), space))
     elif arm == "replay":
         search = problem.search(rivals.replaying(_past_winners(runs, problem.seed)), guided=False)

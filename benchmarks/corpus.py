@@ -5,6 +5,7 @@ round is blind and only teaches the second: the shipped priors are learnt from t
 """
 
 import argparse
+import itertools
 import json
 import lzma
 from concurrent.futures import ThreadPoolExecutor
@@ -17,18 +18,21 @@ from statsmodels.datasets import fair, randhie
 
 import neuroevo
 from autogan import Genome, Layer, Network
+from benchmarks.image_corpus import image_problems
 from metamodel import Metamodel
 from neuroevo.data import Dataset, open_data
 from neuroevo.data.mixtures import Mixture, grid, ring
 from neuroevo.data.sources import mixture_data
-from neuroevo.learning import History, fit_prior, history
+from neuroevo.learning import Entry, History, fit_prior, history
 from neuroevo.prior import kind_of
 from neuroevo.store import Store
 
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
 PRIORS = ROOT / "neuroevo" / "priors"
-ROUNDS = {"points": 3, "tables": 5}  # Scores on small tables are noisy, so they need more.
+ROUNDS = {"points": 3, "tables": 5, "images": 4}  # Scores on small tables are noisy.
+EVALUATIONS = {"points": 120, "tables": 120, "images": 60}
+SPACES = {kind: neuroevo.Space.load("cnn" if kind == "images" else "mlp") for kind in ROUNDS}
 
 # Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of
 # mixtures with many modes, and the second suits skewed tables.
@@ -48,7 +52,12 @@ _CRITIC = Genome(
     ),
     discriminator=Network(updates=3, learning_rate=5e-3, beta1=0.0, layers=(Layer(size=48),) * 2),
 )
-STARTS = {("points", 1): _RECTIFIED, ("tables", 1): _RECTIFIED, ("tables", 2): _CRITIC}
+STARTS = {
+    ("points", 1): _RECTIFIED,
+    ("tables", 1): _RECTIFIED,
+    ("tables", 2): _CRITIC,
+    ("images", 0): "images",
+}
 
 
 def rotated(mixture: Mixture, angle: float) -> Mixture:
@@ -99,7 +108,7 @@ def read_corpus() -> dict[str, History]:
     runs: dict[str, History] = {}
     for line in map(json.loads, lzma.decompress(CORPUS.read_bytes()).splitlines()):
         place = np.inf if line["place"] is None else line["place"]
-        runs.setdefault(line["run"], []).append((Genome.from_dict(line["genome"]), place))
+        runs.setdefault(line["run"], []).append(Entry(Genome.from_dict(line["genome"]), place))
     return runs
 
 
@@ -109,7 +118,7 @@ def write_corpus(runs: dict[str, History]) -> None:
             {"run": name, "place": None if place == np.inf else int(place), "genome": g.to_dict()}
         )
         for name, entries in runs.items()
-        for g, place in entries
+        for g, place, _ in entries
     )
     CORPUS.write_bytes(lzma.compress("\n".join(lines).encode()))
 
@@ -122,34 +131,34 @@ def teaching(runs: dict[str, History], kind: str) -> dict[str, History]:
 
 def prior_for(runs: dict[str, History], kind: str) -> Metamodel | None:
     histories = list(teaching(runs, kind).values())
-    return fit_prior(neuroevo.Space.load("mlp"), histories) if histories else None
+    return fit_prior(SPACES[kind], histories) if histories else None
 
 
-def search_all(folder: Path, evaluations: int) -> dict[str, History]:
+def search_all(kind: str, sources: list[Dataset], folder: Path) -> dict[str, History]:
     histories, seconds = {}, 0.0
-    for number in range(max(ROUNDS.values())):
-        priors = {kind: prior_for(histories, kind) for kind in ROUNDS}
+    for number in range(ROUNDS[kind]):
+        prior = prior_for(histories, kind)
 
-        def search(item, number=number, priors=priors):
-            index, data = item
-            kind, name = kind_of(data), f"{data.name.replace(':', '-')}/{number}"
+        def search(index, data, number=number, prior=prior):
+            name = f"{data.name.replace(':', '-')}/{number}"
             if not (Store(folder / name).exists and neuroevo.load(folder / name).figures):
                 neuroevo.search(
                     data,
                     out=folder / name,
-                    prior=priors[kind],
+                    space=SPACES[kind],
+                    oracle="images" if kind == "images" else "neighbours",
+                    prior=prior,
                     start=STARTS.get((kind, number)),
                     seed=100 * number + index,
-                    evaluations=evaluations,
+                    evaluations=EVALUATIONS[kind],
                     finalists=False,
                     workers=1,
                     verbose=False,
                 )
             return f"{kind}/{name}", neuroevo.load(folder / name)
 
-        due = [item for item in enumerate(problems()) if number < ROUNDS[kind_of(item[1])]]
         with ThreadPoolExecutor(loky.cpu_count()) as pool:
-            for name, run in pool.map(search, due):
+            for name, run in pool.map(search, itertools.count(), sources):
                 histories[name] = history(run)
                 seconds += sum(line.seconds for line in run.log)
                 print(f"{name:24} {run.best.score:.3f}  {seconds:.0f} CPU s so far", flush=True)
@@ -158,12 +167,21 @@ def search_all(folder: Path, evaluations: int) -> dict[str, History]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--kinds", nargs="*", choices=ROUNDS, default=list(ROUNDS), help="to search"
+    )
+    parser.add_argument("--data", type=Path, help="the folder of real data, for the images")
     parser.add_argument("--folder", type=Path, default=ROOT / "runs" / "corpus")
-    parser.add_argument("--evaluations", type=int, default=120)
-    parser.add_argument("--refit", action="store_true", help="only refit from the stored corpus")
     args = parser.parse_args()
-    if not args.refit:
-        write_corpus(search_all(args.folder, args.evaluations))
+    if "images" in args.kinds and args.data is None:
+        parser.error("the images need --data")
+    for kind in args.kinds:
+        if kind == "images":
+            sources = image_problems(args.data)
+        else:
+            sources = [data for data in problems() if kind_of(data, SPACES[kind]) == kind]
+        others = {name: run for name, run in read_corpus().items() if not name.startswith(kind)}
+        write_corpus(others | search_all(kind, sources, args.folder))
     for kind in ROUNDS:
         prior_for(read_corpus(), kind).save(PRIORS / f"{kind}.json")
 

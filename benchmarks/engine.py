@@ -8,24 +8,22 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from autogan import Genome
-from autogan.architecture import Layout, Span, dense_layers, iteration_cost
+from autogan.architecture import Layout, Span, iteration_cost
 from autogan.batches import TrainingSet
 from autogan.engines import open_engine
-from autogan.engines.modules import build
 from autogan.genome import ROLES
 from autogan.losses import LOSSES
-from autogan.state import WEIGHTS, GANState
+from autogan.state import GANState
 from benchmarks.common import table
+from benchmarks.plain import plain_network
 from neuroevo import Space
 from neuroevo.data import open_data
 
 
 def plain_torch(genome: Genome, rows: torch.Tensor, layout: Layout, iterations: int) -> None:
     """The loop that one would write by hand. It does no averaging and no needless gradients."""
-    state, loss, batch = GANState.initial(genome, layout, 0), LOSSES[genome.loss], genome.batch_size
-    g, d = (
-        build(dense_layers(genome, layout, r), getattr(state, r).values[WEIGHTS]) for r in ROLES
-    )
+    loss, batch = LOSSES[genome.loss], genome.batch_size
+    g, d = (plain_network(genome, layout, role) for role in ROLES)
     g_parameters = list(g.parameters())
     g_adam = torch.optim.Adam(g_parameters, genome.generator.learning_rate)
     d_adam = torch.optim.Adam(d.parameters(), genome.discriminator.learning_rate)

@@ -35,7 +35,7 @@ HIDDEN = {
 }
 FIXED = {"mnist": 7000, "kmnist": 7000, "fmnist": 9000, "cifar": 20_000, "": 1500}
 ORACLES = ("neighbours", "cas-real", "cas-syn", "cds", "fcd")
-INCEPTION = {"is": partial(IS, count=200), "fid": partial(FID, count=200)}
+INCEPTION = {"is": partial(IS, count=100), "fid": partial(FID, count=100)}
 CLASSIFIERS = ("small MLP", "boosted trees")
 RIVALS = ("random oversampling", "SMOTE")
 
@@ -64,7 +64,7 @@ def plain(X, y, shape, seed, path, args) -> dict:
 
 
 def stoppers(X, y, shape, seed, path, args) -> dict:
-    """One training, watched by each oracle with the paper's patience. Rows are not screened."""
+    """One training, watched by each oracle with the paper's patience. Rows are not refined."""
     genome, fixed = PRESETS[args.genome], by_name(FIXED, path)
     scaling = "symmetric" if args.genome.startswith("paper") else "quantile"
     balancer = Balancer(X, y, shape, scaling, lambda samples: 0, np.random.default_rng(seed))
@@ -82,11 +82,7 @@ def stoppers(X, y, shape, seed, path, args) -> dict:
     )
     return {
         name: (
-            next(
-                balancer.new_rows(
-                    balancer.model(genome, w.weights), {1: len(y) - 2 * y.sum()}, False
-                )
-            ),
+            balancer.new_rows(balancer.model(genome, w.weights), 1, len(y) - 2 * y.sum(), False),
             {
                 "best iteration": w.best_iteration,
                 "iterations spent": w.iterations,

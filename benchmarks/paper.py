@@ -23,12 +23,12 @@ from benchmarks.common import (
 )
 from metamodel import rank_sets
 from neuroevo import Proposal, Space
-from neuroevo.learning import fit_prior
+from neuroevo.learning import Entry, fit_prior
 from neuroevo.prior import Prior
 from neuroevo.records import Codec
 from neuroevo.strategies import Evolve
 
-SPACE = Space.load("paper-mlp")
+SPACE = Space.load({"extends": "paper-mlp", "settings": {"window": 1}})
 POPULATION = SPACE.settings.population
 GROUPS = [(1, 7, 8), (2, 9), (3,), (4,), (5,)]  # Functions that share a Pareto set.
 SETS = ("First", "Second", "Random")
@@ -43,11 +43,11 @@ def evolve(data: str, oracle: str, seed: int, generations: int, first: list[Geno
             return [Proposal(first[turn.id])] if turn.id < len(first) else super().ask(turn)
 
     def compute():
-        search = Problem(data, SPACE, seed, oracle).search(Seeded, guided=False, window=1)
+        search = Problem(data, SPACE, seed, oracle).search(Seeded, guided=False)
         results = itertools.islice(search, POPULATION * (generations + 1))
         return [(result.genome.to_dict(), result.loss) for _, result in results]
 
-    return [(Genome.from_dict(genome), loss) for genome, loss in stored(path, compute)]
+    return [Entry(Genome.from_dict(genome), loss) for genome, loss in stored(path, compute)]
 
 
 def corpus(args) -> dict[tuple[int, int, int], list]:
@@ -63,7 +63,7 @@ def corpus(args) -> dict[tuple[int, int, int], list]:
 
 
 def sets_of(run: list) -> dict[str, list[Genome]]:
-    sets = rank_sets([loss for _, loss in run])
+    sets = rank_sets([entry.place for entry in run])
     return {name: [run[i][0] for i in members] for name, members in zip(SETS, sets, strict=True)}
 
 
@@ -140,7 +140,7 @@ def initialisation(runs: dict, args) -> Figure:
     )
     curves = {}
     for (mixture, start, _), run in zip(cases, on_all_cores(evolve, jobs), strict=True):
-        best = np.minimum.accumulate([loss for _, loss in run])[POPULATION - 1 :: POPULATION]
+        best = np.minimum.accumulate([entry.place for entry in run])[POPULATION - 1 :: POPULATION]
         curves.setdefault((mixture, start), []).append(best)
     figure = Figure(figsize=(7, 3), layout="constrained")
     for axes, mixture in zip(figure.subplots(1, 2), mixtures, strict=True):

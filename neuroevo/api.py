@@ -7,21 +7,17 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from autogan.files import StrPath
 from autogan.model import check_whole
-from autogan.oracles import OracleSource
+from autogan.oracles import OracleSource, default_oracle
 from autogan.presets import read_genome
-from neuroevo import finals
 from neuroevo.budget import Budget, parse_time
-from neuroevo.data import open_data
+from neuroevo.data import Dataset, open_data
 from neuroevo.execution import execute
 from neuroevo.operators import Mutation
 from neuroevo.plan import GenomeSource, Plan, StrategySource
 from neuroevo.prior import PriorSource, choose_prior, kind_of
 from neuroevo.run import Run
-from neuroevo.sequence import WINDOW
 from neuroevo.space import Space, SpaceSource
 
 
@@ -31,8 +27,13 @@ def _label(source: Any) -> str:
     )
 
 
-def _plain(number: Any) -> Any:
-    return number.item() if isinstance(number, np.generic) else number
+def _defaults(
+    dataset: Dataset, space: SpaceSource | None, oracle: OracleSource
+) -> tuple[SpaceSource, OracleSource]:
+    return (
+        dataset.default_space if space is None else space,
+        default_oracle(dataset.form.image) if oracle == "auto" else oracle,
+    )
 
 
 def search(
@@ -41,21 +42,23 @@ def search(
     *,
     out: StrPath | None = None,
     strategy: StrategySource = "evolve",
-    space: SpaceSource = "mlp",
+    space: SpaceSource | None = None,
     prior: PriorSource = "auto",
     unguided: bool = False,
-    oracle: OracleSource = "neighbours",
+    oracle: OracleSource = "auto",
     target: str | int | None = None,
+    size: int | None = None,
     evaluations: int | None = None,
     time: str | float | None = None,
     finalists: bool = True,
     iterations: int | None = None,
     population: int | None = None,
     selection: str | None = None,
+    pairing: str | None = None,
     start: GenomeSource | None = None,
     mutations: Mapping[Mutation, float] | None = None,
     seed: int = 0,
-    window: int = WINDOW,
+    window: int | None = None,
     workers: int | None = None,
     device: str = "auto",
     verbose: bool = True,
@@ -72,9 +75,15 @@ def search(
     seconds = math.inf if time is None else parse_time(time)
     if evaluations is not None:
         check_whole("evaluations", evaluations, 1)
-    check_whole("window", window, 1)
+    dataset = open_data(data, y, target, size)
+    space, oracle = _defaults(dataset, space, oracle)
     chosen = Space.load(space)
-    overrides: dict[str, Any] = {"population": _plain(population), "selection": selection}
+    overrides: dict[str, Any] = {
+        "population": population,
+        "selection": selection,
+        "pairing": pairing,
+        "window": window,
+    }
     settings = replace(chosen.settings, **{k: v for k, v in overrides.items() if v is not None})
     chosen = replace(chosen, settings=settings)
     if not any(domain.varies for domain in chosen.domains.values()):
@@ -85,24 +94,22 @@ def search(
     if unguided and prior not in ("auto", "none", None):
         raise ValueError("An unguided search uses no prior. Leave out one of the two.")
 
-    dataset = open_data(data, y, target)
     guiding = None if unguided else choose_prior(prior, chosen, dataset)
     if evaluations is None and time is None:
-        evaluations = 300 if dataset.rows.shape[1] <= 200 else 100
-    budget = Budget(evaluations or math.inf, seconds, began, finalists)
+        evaluations = 100 if dataset.is_images or dataset.rows.shape[1] > 200 else 300
+    budget = Budget(evaluations or math.inf, seconds, began, finalists, settings.finals_share)
     plan = Plan(
         dataset,
         chosen,
         oracle,
         seed,
         settings.schedule,
-        settings.rungs,
+        settings.rung_scores,
         first,
         strategy=strategy,
         mutations=mutations,
         guided=not unguided,
         prior=guiding,
-        window=window,
     ).with_fixed_length(iterations)
     guidance = "unguided" if unguided else f"prior {guiding or 'none'}"
     description = (
@@ -118,11 +125,13 @@ def train(
     *,
     out: StrPath | None = None,
     genome: GenomeSource | None = None,
-    space: SpaceSource = "mlp",
-    oracle: OracleSource = "neighbours",
+    space: SpaceSource | None = None,
+    oracle: OracleSource = "auto",
     target: str | int | None = None,
+    size: int | None = None,
     time: str | float | None = None,
     iterations: int | None = None,
+    e_gan: float | None = None,
     seed: int = 0,
     device: str = "auto",
     verbose: bool = True,
@@ -135,9 +144,13 @@ def train(
     """
     began = clock.time() if began is None else began
     budget = Budget(1, math.inf if time is None else parse_time(time), began, finalists=False)
-    chosen, dataset = Space.load(space), open_data(data, y, target)
-    first = read_genome(kind_of(dataset) if genome is None else genome, chosen.complete)
-    schedule = chosen.settings.schedule.times(finals.LONGER)
-    plan = Plan(dataset, chosen, oracle, seed, schedule, [], first)
+    dataset = open_data(data, y, target, size)
+    space, oracle = _defaults(dataset, space, oracle)
+    chosen = Space.load(space)
+    if e_gan is not None and not (isinstance(e_gan, int | float) and 0 <= e_gan < math.inf):
+        raise ValueError(f"e_gan is the weight of diversity, a number from 0 up, not {e_gan!r}.")
+    first = read_genome(kind_of(dataset, chosen) if genome is None else genome, chosen.complete)
+    schedule = replace(chosen.settings.schedule.times(chosen.settings.longer), work=0.0)
+    plan = Plan(dataset, chosen, oracle, seed, schedule, [], first, e_gan=e_gan)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
     return execute(plan.with_fixed_length(iterations), budget, out, 1, device, description)

@@ -46,7 +46,7 @@ def assess(
         return np.where(encoder.whole, drawn.round(), drawn)
 
     def real(rows: Rows, count: int) -> Rows:
-        return rows[np.resize(rng.permutation(len(rows)), count)]
+        return rows[np.resize(rng.permutation(len(rows)), count)].astype(float)
 
     samplers: dict[str, Sampler] = {
         "model": lambda count, labels: model.generate(count, labels, int(rng.integers(2**63))),

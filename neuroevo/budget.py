@@ -6,7 +6,6 @@ import time
 from dataclasses import dataclass
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_FINALS_SHARE = 0.3
 _CLOSING_SECONDS = 1.0
 
 
@@ -27,6 +26,7 @@ class Budget:
     seconds: float
     began: float
     finalists: bool
+    finals_share: float = 0.3
 
     @property
     def elapsed(self) -> float:
@@ -41,7 +41,7 @@ class Budget:
         return self._before_end(min(_CLOSING_SECONDS, 0.1 * self.seconds))
 
     def _reserve(self, finals_seconds: float) -> float:
-        return min(finals_seconds + _CLOSING_SECONDS, _FINALS_SHARE * self.seconds)
+        return min(finals_seconds + _CLOSING_SECONDS, self.finals_share * self.seconds)
 
     def search_end(self, finals_seconds: float) -> float:
         """When the last job of the search may start."""

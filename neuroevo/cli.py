@@ -11,34 +11,49 @@ from typing import Any, NoReturn
 
 import neuroevo
 
-_DATA = "a .csv, .tsv, .npy or .npz file, or gaussians8, gaussians25, F1..F9, F5:784, digits"
+_DATA = (
+    "a .csv, .tsv, .npy, .npz or IDX file, a folder of images, or gaussians8, gaussians25, "
+    "F1..F9, F5:784, digits"
+)
 
 # Each option's metavar, type and help. Defaults live in the Python functions.
 _OPTIONS: dict[str, tuple[str, type, str]] = {
     "out": ("RUN", str, "the run's folder (default: under runs/, named after the data)"),
-    "strategy": ("NAME", str, "evolve (default), climb or random"),
+    "strategy": ("NAME", str, "evolve (default), coevolve, climb or random"),
     "genome": (
         "NAME|FILE.json",
         str,
         "a file, paper-cgan or paper-cifar (default: suits the data)",
     ),
-    "space": ("NAME|FILE.toml", str, "mlp (default), paper-mlp, or a space of your own"),
+    "space": (
+        "NAME|FILE.toml",
+        str,
+        "mlp, cnn (default for images), paper-mlp, paper-cnn or a file",
+    ),
     "prior": ("builtin|none|FILE", str, "what the guide knows at the start (default: builtin)"),
     "oracle": (
         "NAME",
         str,
-        "neighbours (default), mmd, fcd; with labels cas-real, cas-syn, cds; for images fid, is, "
+        "neighbours (default), mmd, fcd; with labels cas-real, cas-syn, cds; for images, images "
+        "(default), fid, is, "
         "or fid:FOLDER with Inception's weights; for F1..F9 igd",
     ),
     "target": ("COLUMN", str, "a column of class labels on which to condition"),
+    "size": ("N", int, "scale a folder's images to this longer side (default: as they are)"),
     "evaluations": ("N", int, "candidates in all, finalists aside (default: 300; 100 if wide)"),
     "time": ("90s", str, "limit for this invocation, finalists included: 90s, 10m, 2h"),
     "iterations": ("N", int, "train each GAN this long, with no stopping and no racing"),
     "population": ("N", int, "parents, and children per generation (default: the space's)"),
     "selection": ("NAME", str, "truncation, tournament or nsga2 (default: the space's)"),
+    "pairing": ("NAME", str, "for coevolve: best, species, random or all (default: the space's)"),
+    "e-gan": ("GAMMA", float, "train G as E-GAN does, with this weight on diversity, such as 0.01"),
     "start": ("GENOME.json", str, "the first genome to try"),
     "seed": ("S", int, "default: 0"),
-    "window": ("W", int, "jobs that may be under way at once (default: 32); raise for many cores"),
+    "window": (
+        "W",
+        int,
+        "jobs that may be under way at once (default: 32, or 16 for images); raise for many cores",
+    ),
     "workers": ("N", int, "worker processes (default: one per core)"),
     "device": ("auto|cpu|cuda", str, "where to train (default: auto, which is the CPU)"),
 }
@@ -48,6 +63,8 @@ _TRAIN_OPTIONS = (
     "space",
     "oracle",
     "target",
+    "size",
+    "e-gan",
     "time",
     "iterations",
     "seed",
@@ -76,7 +93,7 @@ def _parser() -> argparse.ArgumentParser:
 
     search = command("search", "search for the best GAN; run it again to resume or extend")
     train = command("train", "train one GAN until it stops improving")
-    search_options = [name for name in _OPTIONS if name != "genome"]
+    search_options = [name for name in _OPTIONS if name not in ("genome", "e-gan")]
     for sub, names in ((search, search_options), (train, _TRAIN_OPTIONS)):
         sub.add_argument("data", metavar="DATA", help=_DATA)
         for name in names:

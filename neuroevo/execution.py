@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import metamodel
 from autogan import Genome, Model, Reference, Task
+from autogan.batches import with_labels
 from autogan.engines import check_device, open_engine
 from autogan.files import StrPath
 from autogan.model import check_whole
@@ -29,6 +30,8 @@ from neuroevo.sequence import DATA, TEST, stream, stream_seed
 from neuroevo.store import Store
 from neuroevo.worker import worker_pool
 
+_JUDGED_BY_D = 256
+
 
 def prepare(
     dataset: Dataset, scaling: str, oracle: OracleSource, seed: int
@@ -40,7 +43,9 @@ def prepare(
     validation, test = dataset.references(split)
     judge, encoder = make_oracle(oracle, validation), dataset.encoder(split.train, scaling)
     task = Task.of(*split.train, encoder, judge, stream_seed(seed, DATA, 1), dataset.form.image)
-    return task, test
+    few = validation.at_most(_JUDGED_BY_D)
+    encoded = encoder.encode(few.rows, stream(seed, DATA, 2))
+    return replace(task, held_out=with_labels(encoded, few.labels, task.data.layout.classes)), test
 
 
 def _default_folder(plan: Plan) -> Path:
@@ -85,11 +90,13 @@ def execute(
     import loky
 
     check_device(device)
+    settings = plan.space.settings
     workers = loky.cpu_count() if workers is None else workers
     check_whole("workers", workers, 1)
-    workers = min(workers, plan.window)
+    workers = min(workers, settings.window if plan.strategy else 1)
     dataset, store = plan.dataset, Store(_default_folder(plan) if out is None else out)
-    task, test = prepare(dataset, plan.space.settings.scaling, plan.oracle, plan.seed)
+    task, test = prepare(dataset, settings.scaling, plan.oracle, plan.seed)
+    task = replace(task, e_gan=plan.e_gan)
 
     def deliver(best: Evaluation) -> None:
         weights = store.state(best).snapshot
@@ -102,10 +109,12 @@ def execute(
         sequence = _open(store, plan).sequence()
         if description is not None:
             classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
+            shape = " × ".join(map(str, dataset.form.shape))
+            size = f"images of {shape}" if dataset.is_images else f"{shape} columns"
             trained, tested = len(test.known[0]), len(test.rows)
             rows = f"{trained} + {tested} + {tested}"
             print(
-                f"{dataset.name}: {dataset.rows.shape[1]} columns{classes}, {rows} rows to train, "
+                f"{dataset.name}: {size}{classes}, {rows} rows to train, "
                 f"validate and test\n{description}\n{workers} workers, writing to {store.folder}",
                 file=sys.stderr,
             )
@@ -113,10 +122,12 @@ def execute(
         progress, finished = Progress(budget, verbose=description is not None), False
         try:
             with worker_pool(task, workers, device) as pool:
-                loop = Loop(store, budget, pool, workers, progress, deliver)
+                loop = Loop(store, budget, pool, workers, progress, deliver, settings.retrained)
+
+                longer = plan.schedule.times(settings.longer)
 
                 def jobs() -> list[Job]:
-                    return loop.finalist_jobs(plan.schedule, plan.seed) if budget.finalists else []
+                    return loop.finalist_jobs(longer, plan.seed) if budget.finalists else []
 
                 loop.search(
                     sequence, lambda: finals.expected_seconds(jobs(), loop.results, workers)

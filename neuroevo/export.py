@@ -68,15 +68,14 @@ def _write_npz(model: Model, request: Request, path: Path) -> None:
 
 def _write_png(model: Model, request: Request, path: Path) -> None:
     """A grid of images in class order, or else a plot of the first two columns."""
-    shape = model.form.shape
-    is_image = len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3))
-    if is_image and request[0] > MAX_PICTURES:
+    image = model.form.image
+    if image is not None and request[0] > MAX_PICTURES:
         raise ValueError(f"A grid holds at most {MAX_PICTURES:,} images. Ask for fewer.")
     rows, labels = model.draw(*request)
-    if is_image:
+    if image is not None:
         low, high = model.encoder.knots.min(), model.encoder.knots.max()
         ordered = rows if labels is None else rows[np.argsort(labels, stable=True)]
-        _save_grid(((ordered - low) / (high - low or 1)).reshape(len(rows), *shape[:2], -1), path)
+        _save_grid(((ordered - low) / (high - low or 1)).reshape(len(rows), *image), path)
         return
     from matplotlib.figure import Figure
 
@@ -94,6 +93,7 @@ def _write_png(model: Model, request: Request, path: Path) -> None:
 def _save_grid(images: np.ndarray, path: Path) -> None:
     from matplotlib.image import imsave
 
+    images = images[..., : 3 if images.shape[3] >= 3 else 1]
     across = math.ceil(math.sqrt(len(images)))
     padding = ((0, -len(images) % across), (1, 1), (1, 1), (0, 0))
     padded = np.pad(images, padding, constant_values=0.5)
@@ -120,11 +120,14 @@ def sample(
     path = Path(out)
     if path.suffix.lower() not in _WRITERS:
         raise ValueError(f"Cannot write {path}. End its name in {', '.join(_WRITERS)}.")
-    if path.is_dir() or path.resolve() == load(run).source:
+    opened = load(run)
+    if opened.source in path.resolve().parents and path.suffix.lower() == ".png":
+        raise ValueError(f"{path} would become one of the real images. Choose another folder.")
+    if path.is_dir() or path.resolve() == opened.source:
         raise ValueError(
             f"{path} is {'a folder' if path.is_dir() else 'the real data'}. Choose another name."
         )
-    model = load(run).model
+    model = opened.model
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:
         _WRITERS[path.suffix.lower()](model, (n, label, seed), partial)

@@ -5,18 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from autogan import Genome, Schedule
+
+
+class Pairing(NamedTuple):
+    """In coevolution, the network that a job describes. `opponents` last trained the other one."""
+
+    generation: int
+    role: str
+    opponents: tuple[int, ...]
+    species: int
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
     """A genome to train, and where it came from.
 
-    `start` maps a role to the id of the evaluation whose trained network it takes over. Taking both
-    from one evaluation continues that training, stopper and all. The search chooses the seed and
-    the schedule unless they are given.
+    `start` maps a role to the id of the evaluation from whose trained network it inherits. The
+    search chooses the seed and the schedule unless they are given.
     """
 
     genome: Genome
@@ -25,11 +33,15 @@ class Proposal:
     start: Mapping[str, int] = field(default_factory=dict)
     seed: int | None = None
     schedule: Schedule | None = None
+    pairing: Pairing | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One training. A network's id is that of the job that drew its initial weights."""
+    """One training. A network's id is that of the job that drew its initial weights.
+
+    A job that `resumes` goes on with the training that it starts from, curve and all.
+    """
 
     id: int
     phase: str
@@ -38,6 +50,7 @@ class Job:
     seed: int
     schedule: Schedule
     networks: Mapping[str, int]
+    resumes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +77,10 @@ class Evaluation:
     seconds: float
     oracle_seconds: float
     error: str | None = None
+    role: str | None = None
+    opponents: tuple[int, ...] = ()
+    species: int | None = None
+    discriminator_error: float | None = None
 
     def as_loss(self, score: float | None) -> float:
         """A score turned so that lower is better, and infinite if there is none."""
@@ -73,22 +90,37 @@ class Evaluation:
     def loss(self) -> float:
         return self.as_loss(self.score)
 
-    def loss_at(self, iteration: float) -> float:
-        """The best loss within the first so many iterations."""
-        if self.score is None or self.best_iteration is None or self.best_iteration <= iteration:
+    def loss_of(self, role: str) -> float:
+        """One network's own loss, in coevolution."""
+        if role == "generator":
             return self.loss
-        scores = [score for at, score in self.curve if at <= iteration and score is not None]
+        return math.inf if self.discriminator_error is None else self.discriminator_error
+
+    def loss_within(self, count: int | None) -> float:
+        """The best loss among the first so many scores."""
+        if self.score is None or count is None or count >= len(self.curve):
+            return self.loss
+        scores = [score for _, score in self.curve[:count] if score is not None]
         return self.as_loss((max if self.higher_is_better else min)(scores, default=None))
 
     def to_dict(self) -> dict[str, Any]:
         values = {item.name: getattr(self, item.name) for item in fields(self)}
-        lists = {"parents": list(self.parents), "curve": [list(point) for point in self.curve]}
+        lists: dict[str, Any] = {
+            "parents": list(self.parents),
+            "curve": [list(point) for point in self.curve],
+        }
+        if self.role is None:
+            for name in ("role", "opponents", "species", "discriminator_error"):
+                del values[name]
+        else:
+            lists["opponents"] = list(self.opponents)
         return values | lists | {"genome": self.genome.to_dict()}
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Evaluation:
         tuples: Any = {
             "parents": tuple(values["parents"]),
+            "opponents": tuple(values.get("opponents", ())),
             "curve": tuple(map(tuple, values["curve"])),
         }
         return cls(**values | tuples | {"genome": Genome.from_dict(values["genome"])})

@@ -4,11 +4,15 @@ import math
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 import metamodel
 from autogan import Genome
 from autogan.files import StrPath
 from metamodel import Metamodel
+from metamodel.schema import ABSENT
 from metamodel.structure import check_structure
 from neuroevo.plan import differences
 from neuroevo.racing import standings
@@ -17,7 +21,16 @@ from neuroevo.run import Run, load
 from neuroevo.space import Space
 from neuroevo.store import Store
 
-History = list[tuple[Genome, float]]  # A search's genomes, each with its place in that search.
+
+class Entry(NamedTuple):
+    """A genome with its place in its search. In coevolution the place is that of one `role`."""
+
+    genome: Genome
+    place: float
+    role: str | None = None
+
+
+History = Sequence[Entry]
 
 
 def learn(
@@ -65,15 +78,24 @@ def _check_replaceable(path: Path) -> None:
 def history(run: Run) -> History:
     searched = [line for line in run.log if line.phase == "search"]
     places = standings(searched, run.settings["rungs"])
-    return [(line.genome, place) for line, place in zip(searched, places, strict=True)]
+    return [
+        Entry(line.genome, place, line.role) for line, place in zip(searched, places, strict=True)
+    ]
 
 
 def fit_prior(space: Space, histories: Sequence[History], structure: str = "chow-liu") -> Metamodel:
+    """The metamodel has a network per role and depth if any of the searches was a coevolution."""
     rows = [(*entry, number) for number, entries in enumerate(histories) for entry in entries]
-    if not any(math.isfinite(place) for _, place, _ in rows):
+    if not any(math.isfinite(row[1]) for row in rows):
         raise ValueError("Those runs have no scored individual yet. Let them run for longer.")
-    genomes, places, numbers = zip(*rows, strict=True)
+    genomes, places, roles, numbers = zip(*rows, strict=True)
     codec = Codec(space)
     notes = {"space": space.to_dict(), "runs": len(histories), "individuals": len(rows)}
-    codes = codec.encode(genomes)
-    return Metamodel.fit(codes, codec.schema, places, numbers, structure=structure, notes=notes)
+    codes, schema = codec.encode(genomes), codec.schema
+    for role in set(roles) - {None}:
+        others = [i for name, i in schema.columns.items() if name not in schema.lone(role).states]
+        codes[np.ix_(np.array(roles) == role, others)] = ABSENT
+    paired = not any(roles)
+    return Metamodel.fit(
+        codes, schema, places, numbers, structure=structure, paired=paired, notes=notes
+    )

@@ -29,9 +29,10 @@ class Loop:
         workers: int,
         progress: Progress,
         deliver: Callable[[Evaluation], None],
+        retrained: int,
     ) -> None:
         self._store, self._budget, self._pool, self._workers = store, budget, pool, workers
-        self._progress, self._deliver = progress, deliver
+        self._progress, self._deliver, self._retrained = progress, deliver, retrained
         self._ahead = store.results()  # Finished before a job with a lower id.
         if self._ahead and all(evaluation.error for evaluation in self._ahead.values()):
             store.clear()  # The cause was not the genomes, and may have been mended since.
@@ -45,7 +46,10 @@ class Loop:
 
     def _submit(self, job: Job, deadline: float) -> Future[Outcome]:
         start = job.proposal.start.items()
-        sources = {role: self._store.state(self.results[source]) for role, source in start}
+        sources = {
+            role: (self.results[source].genome, self._store.state(self.results[source]))
+            for role, source in start
+        }
         return self._pool.submit(run_job, job, sources, deadline)
 
     def _advance(self) -> None:
@@ -53,7 +57,7 @@ class Loop:
         first = len(self.results)
         while len(self.results) in self._ahead:
             self.results.append(self._ahead.pop(len(self.results)))
-        self._leaders = finals.leaders(self._leaders + self.results[first:])
+        self._leaders = finals.leaders(self._leaders + self.results[first:], self._retrained)
         self._choose()
 
     def _choose(self) -> None:
@@ -126,7 +130,7 @@ class Loop:
             self._progress.update(len(self.results), self._best)
 
     def finalist_jobs(self, schedule: Schedule, seed: int) -> list[Job]:
-        return finals.finalist_jobs(self._leaders, self.results, schedule, seed)
+        return finals.finalist_jobs(self._leaders, self.results, schedule, seed, self._retrained)
 
     def finish(self, jobs: list[Job]) -> None:
         """Train the finalists, and forget those of a shorter search."""

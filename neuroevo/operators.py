@@ -9,14 +9,16 @@ from numpy.random import Generator
 from autogan import Genome, Layer
 from autogan.genome import ROLES
 from neuroevo.domains import pick
-from neuroevo.space import DEPTHS, Gene, Space, gene_values
+from neuroevo.space import DEPTHS, Gene, Space, arranged, gene_values
 
 # A different genome of the space, or None where the mutation cannot apply.
 Mutation = Callable[[Genome, Space, Generator], Genome | None]
 
+_ATTEMPTS = 30
+
 
 def with_layers(genome: Genome, role: str, layers: Sequence[Layer]) -> Genome:
-    network: dict[str, Any] = {role: replace(genome.network(role), layers=tuple(layers))}
+    network: dict[str, Any] = {role: replace(genome.network(role), layers=arranged(layers, role))}
     return replace(genome, **network)
 
 
@@ -94,6 +96,25 @@ MUTATIONS: Mapping[Mutation, float] = {
 }
 
 
+def _expressed(genome: Genome) -> object:
+    """The genes that have an effect. Dense layers and G's first map have no window."""
+    maps = {r: [layer.kind != "dense" for layer in genome.network(r).layers] for r in ROLES}
+
+    def has_effect(gene: Gene, layer: int | None) -> bool:
+        if gene.name in ("output_kernel", "output_stride"):
+            return gene.role == "generator" and genome.generator.is_convolutional
+        if layer is None or gene.name not in ("kind", "kernel", "stride"):
+            return True
+        spatial = maps[str(gene.role)]
+        return spatial[layer] and (gene.role != "generator" or any(spatial[:layer]))
+
+    return maps, [entry for entry in gene_values(genome) if has_effect(*entry[:2])]
+
+
+def _differs(a: Genome, b: Genome, space: Space) -> bool:
+    return a != b and (not space.has_convolutions or _expressed(a) != _expressed(b))
+
+
 def mutate(
     genome: Genome, space: Space, rng: Generator, mutations: Mapping[Mutation, float] = MUTATIONS
 ) -> tuple[Genome, str]:
@@ -101,8 +122,20 @@ def mutate(
     # Exponential clocks ring in an order that is a weighted draw without replacement.
     for mutation in sorted(mutations, key=lambda m: rng.standard_exponential() / mutations[m]):
         child = mutation(genome, space, rng)
-        if child is not None and child != genome:
+        if child is not None and _differs(child, genome, space):
             return child, getattr(mutation, "__name__", "mutation")
+    return genome, "copy"
+
+
+def mutate_network(
+    genome: Genome, role: str, space: Space, rng: Generator, mutations: Mapping[Mutation, float]
+) -> tuple[Genome, str]:
+    """Like `mutate`, for one role alone. The GAN's own genes count as the generator's."""
+    for _ in range(_ATTEMPTS):
+        mutant, name = mutate(genome, space, rng, mutations)
+        child = crossover(mutant, genome)[ROLES.index(role)]
+        if _differs(child, genome, space):
+            return child, name
     return genome, "copy"
 
 
@@ -117,7 +150,7 @@ def neighbours(genome: Genome, space: Space) -> dict[Genome, str]:
     A step gives one gene another value (for a range, the middle of another bin), deletes a layer
     or doubles one.
     """
-    return {child: name for child, name in _steps(genome, space) if child != genome}
+    return {child: name for child, name in _steps(genome, space) if _differs(child, genome, space)}
 
 
 def _steps(genome: Genome, space: Space) -> Iterator[tuple[Genome, str]]:

@@ -39,15 +39,25 @@ class Plan:
     oracle: OracleSource
     seed: int
     schedule: Schedule
-    rungs: list[int]
+    rungs: list[int]  # As counts of scores.
     first: Genome | None
     strategy: StrategySource | None = None
     mutations: Mapping[Mutation, float] | None = None
     guided: bool = False
     prior: Prior | None = None
-    window: int = 1
+    e_gan: float | None = None
 
     def __post_init__(self) -> None:
+        convolves = (
+            self.space.has_convolutions
+            if self.strategy
+            else self.first and self.first.is_convolutional
+        )
+        if convolves and self.dataset.form.image is None:
+            raise ValueError(
+                f"{self.dataset.name} is not images, so it has no use for convolutions. Give an "
+                "array of shape (count, height, width), or use dense layers, as in the space mlp."
+            )
         if isinstance(self.oracle, Oracle):
             raise ValueError("A search builds its oracle on its own held-out rows. Give the class.")
         if isinstance(self.strategy, str) and self.strategy not in STRATEGIES:
@@ -74,7 +84,7 @@ class Plan:
             "mutations": self.mutations and {_name(m): w for m, w in self.mutations.items()},
             "guided": self.guided,
             "prior": self.prior and self.prior.identity,
-            "window": int(self.window),
+            "e_gan": self.e_gan,
         }
         return dict(json.loads(json.dumps(settings, default=lambda number: number.item())))
 
@@ -83,7 +93,7 @@ class Plan:
         strategy = (make or Random)(self.space, self.mutations or MUTATIONS)
         guide = Guide(self.space, self.rungs, self.prior) if self.guided else None
         race = Race(self.schedule, self.rungs)
-        return JobSequence(strategy, guide, race, self.seed, self.window, self.first)
+        return JobSequence(strategy, guide, race, self.seed, self.space.settings.window, self.first)
 
 
 def differences(old: Any, new: Any, name: str = "") -> Iterator[str]:

@@ -71,12 +71,15 @@ class Prior:
         return self.model.score(self._codec.encode(genomes, rng))
 
 
-def kind_of(dataset: Dataset) -> str:
+def kind_of(dataset: Dataset, space: Space) -> str:
     """`points` if the rows lie in tight clusters or on a thin curve or sheet, and else `tables`.
 
-    The two call for different GANs, so each has a shipped prior of its own.
+    In a space with convolutions, it is `images`. The three call for different GANs, so each has a
+    shipped prior of its own.
     """
-    rows = dataset.rows[:: -(-len(dataset.rows) // SAMPLES)]
+    if space.has_convolutions:
+        return "images"
+    rows = dataset.rows[:: -(-len(dataset.rows) // SAMPLES)].astype(float)
     spread, nearest = within(Scaling(Reference(rows), standardise=True)(rows, None))
     return "points" if nearest.mean() < _THIN * spread else "tables"
 
@@ -89,7 +92,7 @@ def choose_prior(source: PriorSource, space: Space, dataset: Dataset) -> Prior |
     if isinstance(name, Metamodel):
         prior = Prior(name, space)
     elif name == "builtin":
-        kind = kind_of(dataset)
+        kind = kind_of(dataset, space)
         model = metamodel.files.loads((BUILTIN / f"{kind}.json").read_bytes())
         prior = Prior(model, space, f"builtin for {kind}")
     elif isinstance(name, str | PathLike) and Path(name).is_file():

@@ -1,9 +1,11 @@
 """Racing: a candidate goes on past a rung only if it does well beside those that got there before.
 
 The bars are fixed when a job is made, from results that it may see, so racing is deterministic.
+Rungs here count scores rather than iterations, since a cheap genome may get more between two.
 """
 
 import math
+from bisect import bisect_left, bisect_right, insort
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,18 +26,17 @@ class Race:
     def __init__(self, schedule: Schedule, rungs: Sequence[int]) -> None:
         self._schedule = schedule
         self._fields: dict[int, deque[float]] = {
-            rung: deque(maxlen=_RECENT) for rung in rungs if rung < schedule.iterations
+            rung: deque(maxlen=_RECENT)
+            for rung in rungs
+            if rung * schedule.unit < schedule.iterations
         }
         self._leader: Evaluation | None = None
+        self.fixed = schedule if schedule.patience is None else None  # Overrides any other.
 
     def tell(self, evaluation: Evaluation) -> None:
         for rung, field in self._fields.items():
-            if (
-                evaluation.curve
-                and evaluation.curve[-1][0] >= rung
-                and evaluation.score is not None
-            ):
-                field.append(evaluation.loss_at(rung))
+            if len(evaluation.curve) >= rung and evaluation.score is not None:
+                field.append(evaluation.loss_within(rung))
         if evaluation.loss < (self._leader.loss if self._leader else math.inf):
             self._leader = evaluation
 
@@ -45,16 +46,16 @@ class Race:
         No bar is above what the leader itself scored there, so if a slow starter wins, others like
         it get through.
         """
-        late, bars = rng.random() < _LATE_SHARE, []
+        late, bars, unit = rng.random() < _LATE_SHARE, [], self._schedule.unit
         for index, (rung, field) in enumerate(self._fields.items()):
             if len(field) >= _QUORUM and self._leader is not None:
                 bar = max(
-                    sorted(field)[int(PASSING_SHARE * len(field))], self._leader.loss_at(rung)
+                    sorted(field)[int(PASSING_SHARE * len(field))], self._leader.loss_within(rung)
                 )
                 if (index > 0 or not late) and math.isfinite(bar):
-                    bars.append((rung, self._leader.as_loss(bar)))
+                    bars.append((rung * unit, self._leader.as_loss(bar)))
             elif index > 0:
-                return replace(self._schedule, iterations=rung, bars=tuple(bars))
+                return replace(self._schedule, iterations=rung * unit, bars=tuple(bars))
         return replace(self._schedule, bars=tuple(bars))
 
 
@@ -64,11 +65,13 @@ def standings(evaluations: Sequence[Evaluation], rungs: Sequence[int]) -> list[f
     All are ordered at the first rung. Those that ran on to the next are then reordered among the
     places that they hold, and so on. One that stopped by itself keeps its score to the end.
     """
+    if any(evaluation.role for evaluation in evaluations):
+        return _within_generations(evaluations)
     order = np.array([i for i, e in enumerate(evaluations) if e.score is not None], np.intp)
     lengths = np.array([_length(evaluation) for evaluation in evaluations])
-    for reached, length in zip((0, *rungs), (*rungs, math.inf), strict=True):
+    for reached, length in zip((0, *rungs), (*rungs, None), strict=True):
         places = np.flatnonzero(lengths[order] > reached)
-        losses = [evaluations[index].loss_at(length) for index in order[places].tolist()]
+        losses = [evaluations[index].loss_within(length) for index in order[places].tolist()]
         order[places] = order[places][np.argsort(losses, stable=True)]
     result = np.full(len(evaluations), math.inf)
     result[order] = np.arange(len(order))
@@ -77,4 +80,18 @@ def standings(evaluations: Sequence[Evaluation], rungs: Sequence[int]) -> list[f
 
 def _length(evaluation: Evaluation) -> float:
     stopped_itself = evaluation.stop_reason == "patience" or not evaluation.curve
-    return math.inf if stopped_itself else evaluation.curve[-1][0]
+    return math.inf if stopped_itself else len(evaluation.curve)
+
+
+def _within_generations(evaluations: Sequence[Evaluation]) -> list[float]:
+    """Later networks have trained for longer, so each is placed among those of its own age."""
+    losses = [evaluation.loss_of(str(evaluation.role)) for evaluation in evaluations]
+    peers: dict[object, list[float]] = {}
+    for evaluation, loss in zip(evaluations, losses, strict=True):
+        insort(peers.setdefault((evaluation.generation, evaluation.role), []), loss)
+    places = []
+    for evaluation, loss in zip(evaluations, losses, strict=True):
+        own = peers[evaluation.generation, evaluation.role]
+        share = (bisect_left(own, loss) + bisect_right(own, loss)) / (2 * len(own))
+        places.append(share * len(evaluations) if math.isfinite(loss) else math.inf)
+    return places

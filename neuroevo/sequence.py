@@ -11,8 +11,6 @@ from neuroevo.jobs import Evaluation, Job, Proposal
 from neuroevo.racing import Race
 from neuroevo.strategies import Strategy, Turn
 
-WINDOW = 32
-
 # Independent random streams below a run's seed.
 DATA, ASK, TELL, TRAIN, RETRAIN, CONTINUE, TEST = range(7)
 
@@ -56,6 +54,8 @@ class JobSequence:
     @property
     def needed(self) -> int:
         """How many results the next job must see."""
+        if (own := self.strategy.needs(self.next_id)) is not None:
+            return own
         lag = min(self._window, max(self._window // 4, self.next_id // 2), self.next_id + 1)
         return self.next_id + 1 - max(lag, 1)
 
@@ -84,14 +84,17 @@ class JobSequence:
             choose = unguided if self._guide is None else self._guide.choose
             proposal = choose(self.strategy, turn)
             space.check(proposal.genome)
+        proposal = self.strategy.complete(proposal, number)
         self._tried.add(proposal.genome)
         self.next_id += 1
         return Job(
             id=number,
             phase="search",
-            generation=number // space.settings.population,
+            generation=proposal.pairing.generation
+            if proposal.pairing
+            else number // space.settings.population,
             proposal=proposal,
             seed=stream_seed(self._seed, TRAIN, number) if proposal.seed is None else proposal.seed,
-            schedule=proposal.schedule or self._race.schedule(turn.rng),
+            schedule=self._race.fixed or proposal.schedule or self._race.schedule(turn.rng),
             networks=network_ids(number, proposal, results),
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property, partial
 from importlib import resources
@@ -13,14 +13,12 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from autogan import Genome, Layer, Network, Schedule
-from autogan.encoding import SCALINGS
-from autogan.genome import MAX_DEPTH, ROLES, check_gene, gene_names
-from autogan.model import check_whole
+from autogan import Genome, Layer, Network
+from autogan.genome import KIND_RANKS, MAX_DEPTH, ROLES, check_gene, gene_names
 from neuroevo.domains import Choice, Domain, parse_domain
+from neuroevo.settings import SpaceSettings
 
-SPACES = ("mlp", "paper-mlp")
-SELECTIONS = ("truncation", "tournament", "nsga2")
+SPACES = ("mlp", "cnn", "paper-mlp", "paper-cnn")
 
 
 class Gene(NamedTuple):
@@ -65,52 +63,22 @@ def gene_values(genome: Genome) -> Iterator[tuple[Gene, int | None, Any]]:
                 yield gene, index, getattr(layer, gene.name)
 
 
+def arranged(layers: Iterable[Layer], role: str) -> tuple[Layer, ...]:
+    """Each layer moved to the section of its kind, so that any layers make a valid network."""
+    return tuple(sorted(layers, key=lambda layer: KIND_RANKS[role][layer.kind]))
+
+
 def build_genome(value: Callable[[Gene, int | None], Any]) -> Genome:
     """The genome that has `value(gene, layer number or None)` everywhere."""
     networks: Any = {}
     for role in ROLES:
-        layers = tuple(
+        layers = (
             Layer(**{gene.name: value(gene, index) for gene in LAYER_GENES[role]})
             for index in range(value(DEPTHS[role], None))
         )
         genes = {gene.name: value(gene, None) for gene in NETWORK_GENES[role]}
-        networks[role] = Network(layers=layers, **genes)
+        networks[role] = Network(layers=arranged(layers, role), **genes)
     return Genome(**{gene.name: value(gene, None) for gene in GAN_GENES} | networks)
-
-
-@dataclass(frozen=True)
-class SpaceSettings:
-    """How a space's candidates are trained and bred: its TOML file's `[settings]`."""
-
-    scaling: str
-    unit: int
-    patience: int
-    growth: float
-    rungs: list[int]
-    iterations: int
-    population: int
-    selection: str
-    crossover: float
-    repeat: float
-    prior: str
-
-    def __post_init__(self) -> None:
-        named = {"scaling": SCALINGS, "selection": SELECTIONS, "prior": ("builtin", "none")}
-        for name, options in named.items():
-            if (value := getattr(self, name)) not in options:
-                raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(options)}.")
-        check_whole("population", self.population, 2)
-        for name, top in (("crossover", 1), ("repeat", 0.9)):
-            if not (isinstance(value := getattr(self, name), int | float) and 0 <= value <= top):
-                raise ValueError(f"{name} must be a probability from 0 to {top}, not {value!r}.")
-        unit, rungs = self.schedule.unit, self.rungs
-        whole = isinstance(rungs, list) and all(type(r) is int and r > 0 for r in rungs)
-        if not whole or rungs != sorted(set(rungs)) or any(rung % unit for rung in rungs):
-            raise ValueError(f"rungs must be rising multiples of the unit, {unit}, not {rungs!r}.")
-
-    @property
-    def schedule(self) -> Schedule:
-        return Schedule(self.unit, self.patience, self.iterations, self.growth)
 
 
 @dataclass(frozen=True)
@@ -149,6 +117,10 @@ class Space:
     def free(self) -> list[Gene]:
         """The genes that have more than one value, depths aside."""
         return [g for g, domain in self.domains.items() if domain.varies and g.name != "depth"]
+
+    @cached_property
+    def has_convolutions(self) -> bool:
+        return any(self.domains[Gene("kind", role, True)].examples != ("dense",) for role in ROLES)
 
     def draw(self, rng: Generator) -> Genome:
         """A genome with uniform, independent genes."""
@@ -215,7 +187,12 @@ def _domain(gene: Gene, entries: Mapping[str, Any]) -> Domain:
             return Choice(tuple(depth for depth in range(1, MAX_DEPTH + 1) if depth in domain))
         item = next(item for item in fields(gene.owner) if item.name == gene.name)
         check = partial(check_gene, gene.owner, gene.name)
-        return parse_domain(entries.get(str(gene), item.default), check, item.type == "int")
+        domain = parse_domain(entries.get(str(gene), item.default), check, item.type == "int")
+        if gene.name == "kind" and not (kinds := KIND_RANKS[str(gene.role)]).keys() >= {
+            *domain.examples
+        }:
+            raise ValueError(f"Choose from {', '.join(kinds)}.")
+        return domain
     except ValueError as error:
         raise ValueError(f"{gene}: {error}") from error
 

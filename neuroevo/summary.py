@@ -3,14 +3,21 @@
 import shlex
 from collections import Counter
 
-from autogan import Network
+from autogan import Layer, Network
 from neuroevo.run import Run
 
 _SOURCES = {"model": "this model", "gaussian": "a Gaussian", "real": "real rows"}
 
 
+def describe_layer(layer: Layer) -> str:
+    kind = [] if layer.kind == "dense" else [f"{layer.kind} {layer.kernel}/{layer.stride}"]
+    normalised = ["normalised"] * (layer.normalisation != "none")
+    dropout = [f"dropout {layer.dropout:g}"] * (layer.dropout > 0)
+    return " ".join([*kind, str(layer.size), *normalised, layer.activation, *dropout])
+
+
 def _describe(network: Network) -> str:
-    layers = " > ".join(f"{layer.size} {layer.activation}" for layer in network.layers)
+    layers = " > ".join(map(describe_layer, network.layers))
     return f"{layers}; learning rate {network.learning_rate:g}, updates {network.updates}"
 
 

@@ -23,9 +23,9 @@ def deap_toolbox(
     data: Any,
     y: Any = None,
     *,
-    space: SpaceSource = "mlp",
+    space: SpaceSource | None = None,
     prior: PriorSource = "auto",
-    oracle: OracleSource = "neighbours",
+    oracle: OracleSource = "auto",
     mutations: Mapping[Mutation, float] = MUTATIONS,
     seed: int = 0,
 ) -> base.Toolbox:
@@ -34,7 +34,8 @@ def deap_toolbox(
     An individual has a `genome`. Its fitness is the oracle's loss and the cost of an iteration,
     both minimised. `population` samples the prior, if there is one. Nothing is logged.
     """
-    chosen, dataset = Space.load(space), open_data(data, y)
+    dataset = open_data(data, y)
+    chosen = Space.load(space or dataset.default_space)
     seeding = choose_prior(prior, chosen, dataset)
     task, _ = prepare(dataset, chosen.settings.scaling, oracle, seed)
     rng = stream(seed, ASK)

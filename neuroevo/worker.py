@@ -11,30 +11,36 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from autogan import Checkpoint, Task, train
+from autogan import Checkpoint, Genome, Task, train
 from autogan.architecture import iteration_cost
-from autogan.genome import ROLES
+from autogan.inheritance import inherit
 from neuroevo.jobs import Evaluation, Job
 
 Outcome = tuple[Evaluation, Checkpoint | None]
+Sources = Mapping[str, tuple[Genome, Checkpoint]]  # By role, what a job starts from.
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _installed: dict[str, Any] = {}
 
 
-def _start(job: Job, task: Task, sources: Mapping[str, Checkpoint]) -> Checkpoint:
-    if set(sources) == set(ROLES) and len(set(job.proposal.start.values())) == 1:
-        source = sources["generator"]
+def _start(job: Job, task: Task, sources: Sources) -> Checkpoint:
+    genome, layout = job.proposal.genome, task.data.layout
+    if job.resumes:
+        _, source = sources["generator"]
         return replace(source, gan=replace(source.gan, seed=job.seed))
-    fresh = task.start(job.proposal.genome, job.seed)
-    inherited = {role: getattr(source.gan, role) for role, source in sources.items()}
-    return replace(fresh, gan=replace(fresh.gan, **inherited))
+    fresh = task.start(genome, job.seed)
+    inherited: dict[str, Any] = {
+        role: inherit(parent, getattr(source.gan, role), genome, layout, role, job.seed)
+        for role, (parent, source) in sources.items()
+    }
+    age = sources["generator"][1].gan.iteration if "generator" in sources else 0
+    return replace(fresh, gan=replace(fresh.gan, iteration=age, **inherited))
 
 
 def evaluate(
     job: Job,
     task: Task,
-    sources: Mapping[str, Checkpoint],
+    sources: Sources,
     deadline: float = math.inf,
     device: str = "auto",
 ) -> Outcome:
@@ -61,6 +67,10 @@ def evaluate(
         seconds=0.0,
         oracle_seconds=0.0,
     )
+    if (pairing := job.proposal.pairing) is not None:
+        failed = replace(
+            failed, role=pairing.role, opponents=pairing.opponents, species=pairing.species
+        )
     try:
         start = _start(job, task, sources)
         training = train(genome, task, job.schedule, start, deadline=deadline, device=device)
@@ -81,6 +91,12 @@ def evaluate(
         seconds=round(training.training_seconds + training.oracle_seconds, 6),
         oracle_seconds=round(training.oracle_seconds, 6),
     )
+    if pairing is not None and not diverged:
+        # Rivals meet the same generators only as they were before each one trained them further.
+        gan = training.checkpoint.gan
+        opponent = start.gan if "generator" in sources else gan
+        error_rate = task.discriminator_error(genome, opponent.generator, gan.discriminator)
+        evaluation = replace(evaluation, discriminator_error=error_rate)
     return evaluation, None if diverged else training.checkpoint
 
 
@@ -97,7 +113,7 @@ def _install(task: Task, device: str, driver: int) -> None:
     _installed.update(task=task, device=device)
 
 
-def run_job(job: Job, sources: Mapping[str, Checkpoint], deadline: float) -> Outcome:
+def run_job(job: Job, sources: Sources, deadline: float) -> Outcome:
     """`evaluate`, inside a process of `worker_pool`."""
     return evaluate(job, _installed["task"], sources, deadline, _installed["device"])
 

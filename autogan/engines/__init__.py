@@ -35,7 +35,12 @@ def check_device(device: str) -> None:
 
 
 def open_engine(
-    genome: Genome, data: TrainingSet, state: GANState, engine: str = "auto", device: str = "auto"
+    genome: Genome,
+    data: TrainingSet,
+    state: GANState,
+    engine: str = "auto",
+    device: str = "auto",
+    e_gan: float | None = None,
 ) -> Engine:
     """The compiled engine on the CPU, and the torch engine on a GPU or when it is asked for."""
     check_device(device)
@@ -43,11 +48,14 @@ def open_engine(
         raise ValueError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
     if engine == "compiled" and device == "cuda":
         raise ValueError("The compiled engine runs only on the CPU. Use the torch engine on cuda.")
-    if engine == "torch" or device == "cuda":
+    if engine == "torch" or device == "cuda" or e_gan is not None:
         import torch
 
         from autogan.engines.eager import Draws, TorchEngine
+        from autogan.engines.egan import EGANEngine
 
         draws = Draws(genome, data, torch.device("cuda" if device == "cuda" else "cpu"))
+        if e_gan is not None:
+            return EGANEngine(genome, data, state, draws, e_gan)
         return TorchEngine(genome, data, state, draws)
     return CompiledEngine(genome, data, state)

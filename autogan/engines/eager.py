@@ -85,6 +85,16 @@ class _Player:
             weights.clamp_(-self._bound, self._bound)
             self.average.weights.lerp_(weights, 1 - average_decay(genome.averaging, self._steps))
 
+    def _tensors(self) -> tuple[Tensor, ...]:
+        return self.module.weights.data, self.average.weights.data, self._moments, self._steps
+
+    def copy(self) -> list[Tensor]:
+        return [tensor.clone() for tensor in self._tensors()]
+
+    def restore(self, copies: list[Tensor]) -> None:
+        for tensor, copy in zip(self._tensors(), copies, strict=True):
+            tensor.copy_(copy)
+
     def state(self) -> NetworkState:
         moments = self._moments[MOMENTUM], self._moments[VARIANCE]
         rows = torch.stack([self.module.weights, *moments, self.average.weights])
@@ -102,25 +112,38 @@ class TorchEngine:
         self._d = _Player(genome, data.layout, "discriminator", state.discriminator, draws.device)
 
     def _batch(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Real rows, generated ones, and the labels of both."""
+        """Real rows, noise, and the labels of both."""
         rows, noise = self._draws.batch()
         real, labels = rows.tensor_split([self._features], dim=1)
-        return real, self._g.module(noise, labels, self._draws), labels
+        return real, noise, labels
+
+    def _judge(self, rows: Tensor, labels: Tensor, groups: int) -> Tensor:
+        deviation = noise_deviation(self._genome.instance_noise, self._clock)
+        return self._d.module(rows, labels, self._draws, deviation, groups).float()
+
+    def _judge_both(self, real: Tensor, fake: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
+        return self._judge(torch.cat([real, fake]), labels.repeat(2, 1), groups=2).chunk(2)
+
+    def _judge_generated(self, noise: Tensor, labels: Tensor) -> Tensor:
+        return self._judge(self._g.module(noise, labels, self._draws), labels, groups=1)
+
+    def _update_discriminator(self) -> None:
+        loss, (real, noise, labels) = LOSSES[self._genome.loss], self._batch()
+        with torch.no_grad():
+            fake = self._g.module(noise, labels, self._draws)
+        on_real, on_fake = self._judge_both(real, fake, labels)
+        self._d.minimise((loss.real(on_real) + loss.fake(on_fake)).mean(), self._clock)
+
+    def _update_generator(self) -> None:
+        loss, (_, noise, labels) = LOSSES[self._genome.loss], self._batch()
+        self._g.minimise(loss.generator(self._judge_generated(noise, labels)).mean(), self._clock)
 
     @torch.enable_grad()
     def _iterate(self) -> None:
-        genome, draws, d = self._genome, self._draws, self._d.module
-        loss, deviation = LOSSES[genome.loss], noise_deviation(genome.instance_noise, self._clock)
-        for _ in range(genome.discriminator.updates):
-            with torch.no_grad():
-                real, fake, labels = self._batch()
-            both = d(torch.cat([real, fake]), labels.repeat(2, 1), draws, deviation, groups=2)
-            real, fake = both.float().chunk(2)
-            self._d.minimise((loss.real(real) + loss.fake(fake)).mean(), self._clock)
-        for _ in range(genome.generator.updates):
-            _, fake, labels = self._batch()
-            judged = d(fake, labels, draws, deviation).float()
-            self._g.minimise(loss.generator(judged).mean(), self._clock)
+        for _ in range(self._genome.discriminator.updates):
+            self._update_discriminator()
+        for _ in range(self._genome.generator.updates):
+            self._update_generator()
         self._clock += 1
 
     def advance(self, iterations: int) -> None:

@@ -249,7 +249,7 @@ def forward(chain: Chain, first: int, last: int, mode: Mode) -> None:
                 for at in range(base, base + stage.inputs * LANES, LANES):
                     kept = kept + load(memory, stage.source + at) * load(memory, chain.labels + at)
                 store(memory, stage.target + base, kept)
-            elif stage.kind == _JITTER:
+            elif stage.kind == _JITTER and mode.training:
                 for unit in range(stage.outputs):
                     at, noise = base + unit * LANES, mode.deviation * normal(split(key, unit))
                     store(memory, stage.target + at, load(memory, stage.source + at) + noise)

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
+from autogan.form import is_picture
 from autogan.oracles.base import Oracle, Reference
 from autogan.oracles.classifiers import CDS, CASReal, CASSyn
 from autogan.oracles.custom import Custom
 from autogan.oracles.frechet import FCD
 from autogan.oracles.igd import IGD
+from autogan.oracles.images import Images
 from autogan.oracles.mmd import MMD
 from autogan.oracles.neighbours import Neighbours
 from autogan.oracles.pretrained import FID, IS
+from autogan.windows import Shape
 
 __all__ = ["ORACLES", "Oracle", "OracleSource", "Reference", "make_oracle"]
 
@@ -19,12 +22,18 @@ OracleSource = str | Callable[..., Any]
 
 ORACLES: dict[str, Callable[..., Oracle]] = {
     str(oracle.name): oracle
-    for oracle in (Neighbours, MMD, IGD, CASReal, CASSyn, CDS, FCD, IS, FID)
+    for oracle in (Neighbours, Images, MMD, IGD, CASReal, CASSyn, CDS, FCD, IS, FID)
 }
+
+
+def default_oracle(image: Shape | None) -> str:
+    return "images" if is_picture(image) else "neighbours"
 
 
 def make_oracle(source: OracleSource, reference: Reference) -> Oracle:
     """`fid:FOLDER` and `is:FOLDER` read Inception's weights from that folder."""
+    if source == "auto":
+        source = default_oracle(reference.image)
     if isinstance(source, Oracle):
         return source
     if callable(source):

@@ -15,12 +15,21 @@ from numpy.typing import NDArray
 from autogan import Encoder, Reference
 from autogan.batches import Labels, held_out_count, stratified_order
 from autogan.encoding import Rows
-from autogan.form import Form, flattened
+from autogan.form import Form, flattened, is_picture
 
 MIN_ROWS = 20
 MAX_FEATURES = 20_000
+MAX_SIDE = 128
+MAX_VALUES = 2**29  # Each worker holds them all, in 2 GB.
 MAX_CLASSES = 256
 MAX_MAGNITUDE = 1e150  # Squares must stay finite.
+
+
+def too_many_values(name: str, count: int) -> ValueError:
+    return ValueError(
+        f"{name} has {count:,} values, and the limit is {MAX_VALUES:,}. Give fewer rows or "
+        "images, or smaller ones."
+    )
 
 
 class Part(NamedTuple):
@@ -39,6 +48,8 @@ class Split(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Flat rows with the form that they came in. Benchmark problems add what is known of them.
+
+    Rows are float64, but images keep a smaller dtype.
 
     `held_out` fixes the size of the validation and test parts. `measure` gives a problem's own
     figures for some samples.
@@ -61,13 +72,21 @@ class Dataset:
         if array.ndim == 0 or len(array) < MIN_ROWS:
             count = len(array) if array.ndim else 0
             raise ValueError(f"{name} has {count} rows. Give at least {MIN_ROWS}.")
-        rows = flattened(array)
-        if not 1 <= rows.shape[1] <= MAX_FEATURES:
-            raise ValueError(f"{name} has {rows.shape[1]} columns. Give 1 to {MAX_FEATURES:,}.")
         form = form or Form(array.shape[1:], (array.dtype.name,))
-        rows = np.ascontiguousarray(rows, np.float64)
-        if not -MAX_MAGNITUDE < rows.min() <= rows.max() < MAX_MAGNITUDE:
-            row, column = np.argwhere(~(np.abs(rows) < MAX_MAGNITUDE))[0]
+        if form.image is not None and is_picture(form.image):
+            if max(form.image[:2]) > MAX_SIDE:
+                sides = f"{form.image.height} × {form.image.width}"
+                raise ValueError(
+                    f"{name} has images of {sides}. Shrink them to {MAX_SIDE} or less."
+                )
+        elif not 1 <= array[0].size <= MAX_FEATURES:
+            raise ValueError(f"{name} has {array[0].size} columns. Give 1 to {MAX_FEATURES:,}.")
+        if array.size > MAX_VALUES:
+            raise too_many_values(name, array.size)
+        compact = form.image is not None and array.dtype in (np.uint8, np.float32)
+        rows = np.ascontiguousarray(flattened(array), None if compact else np.float64)
+        if not -MAX_MAGNITUDE < float(rows.min()) <= float(rows.max()) < MAX_MAGNITUDE:
+            row, column = np.argwhere(~(np.abs(rows, dtype=float) < MAX_MAGNITUDE))[0]
             value, place = rows[row, column], form.columns[column] if form.columns else column + 1
             kind = "a missing (NaN)" if np.isnan(value) else "an infinite or huge"
             raise ValueError(
@@ -78,6 +97,14 @@ class Dataset:
             return cls(name, rows, None, form)
         classes, labels, counts = _classes(y, len(rows))
         return cls(name, rows, labels, replace(form, classes=classes, class_counts=counts))
+
+    @property
+    def is_images(self) -> bool:
+        return is_picture(self.form.image)
+
+    @property
+    def default_space(self) -> str:
+        return "cnn" if self.is_images else "mlp"
 
     @property
     def fingerprint(self) -> str:
@@ -95,15 +122,19 @@ class Dataset:
         if self.labels is not None:
             held = held[np.argsort(self.labels[held], stable=True)]
         parts = (order[2 * size :], held[0::2], held[1::2])
-        return Split(*(self._part(rng.permutation(indices)) for indices in parts))
+        train, *held_out = (self._part(rng.permutation(indices)) for indices in parts)
+        return Split(train, *(Part(rows.astype(float), labels) for rows, labels in held_out))
 
     def _part(self, indices: NDArray[np.intp]) -> Part:
         return Part(self.rows[indices], None if self.labels is None else self.labels[indices])
 
     def encoder(self, train: Part, scaling: str) -> Encoder:
-        """Pixels keep their linear scale, whatever the space."""
-        scaling = "minmax" if len(self.form.shape) > 1 else scaling
-        return Encoder.fit(train.rows, scaling, self.bounds)
+        """Pixels keep their linear scale whatever the space, and share one range if symmetric."""
+        if self.form.image is None:
+            return Encoder.fit(train.rows, scaling, self.bounds)
+        if scaling == "symmetric":
+            return Encoder.for_pixels(train.rows)
+        return Encoder.fit(train.rows, "minmax")
 
     def references(self, split: Split) -> tuple[Reference, Reference]:
         """For validation and for the test. What an oracle fits for one serves the other too."""

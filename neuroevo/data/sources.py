@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from autogan.form import Form
-from neuroevo.data.dataset import MAX_FEATURES, Dataset
+from autogan.form import LEAST_SIDE, Form
+from neuroevo.data.dataset import MAX_FEATURES, MAX_SIDE, Dataset
 from neuroevo.data.mixtures import MIXTURES, Mixture
 from neuroevo.data.pareto import ParetoProblem
 
@@ -23,8 +23,16 @@ _NAMES = "gaussians8, gaussians25, F1 to F9 (F5:784 for more variables) or digit
 _PROBLEM_SEED = 0
 
 
-def open_data(data: Any, y: Any = None, target: str | int | None = None) -> Dataset:
-    """`y` gives the rows' labels; `target` names a table's column that does."""
+def open_data(
+    data: Any, y: Any = None, target: str | int | None = None, size: int | None = None
+) -> Dataset:
+    """`y` gives the rows' labels; `target` names a table's column that does. `size` is the longer
+    side to which a folder's images are scaled."""
+    if size is not None:
+        if not (isinstance(data, str | PathLike) and Path(data).is_dir()):
+            raise ValueError("Only a folder of images can be resized. Leave the size out.")
+        if size not in range(LEAST_SIDE, MAX_SIDE + 1):
+            raise ValueError(f"size must be from {LEAST_SIDE} to {MAX_SIDE}, not {size!r}.")
     if y is not None and target is not None:
         raise ValueError("Both labels and a target column were given. Give one of them.")
     if hasattr(data, "columns"):
@@ -35,7 +43,7 @@ def open_data(data: Any, y: Any = None, target: str | int | None = None) -> Data
     path = Path(data) if isinstance(data, str | PathLike) else None
     if path is not None and not path.exists():
         raise ValueError(f"There is no file or data set '{path}'. Give a file, or {_NAMES}.")
-    if path is not None and path.suffix.lower() in _TEXT:
+    if path is not None and path.is_file() and path.suffix.lower() in _TEXT:
         from neuroevo.data.text import read_table
 
         return replace(_from_table(path.name, read_table(path, target), y, target), path=path)
@@ -47,7 +55,10 @@ def open_data(data: Any, y: Any = None, target: str | int | None = None) -> Data
         if y is not None:
             raise ValueError(f"{data.name} takes no labels of yours. Leave y out.")
         return data
-    return Dataset.of("data", data, y) if path is None else replace(_from_numpy(path, y), path=path)
+    if path is None:
+        return Dataset.of("data", data, y)
+    rows, labels = _read_arrays(path, size)
+    return replace(Dataset.of(path.resolve().name, rows, labels if y is None else y), path=path)
 
 
 def mixture_data(name: str, mixture: Mixture) -> Dataset:
@@ -72,9 +83,21 @@ def _builtin(name: str) -> Dataset | None:
     return None
 
 
-def _from_numpy(path: Path, y: Any) -> Dataset:
-    if path.suffix.lower() not in (".npy", ".npz") or path.is_dir():
-        raise ValueError(f"Cannot read {path}. Give a .csv, .tsv, .npy or .npz file.")
+def _read_arrays(path: Path, size: int | None) -> tuple[Any, Any]:
+    from neuroevo.data import images
+
+    if path.is_dir():
+        return images.read_folder(path, size)
+    if path.suffix.lower() in (".npy", ".npz"):
+        return _read_numpy(path)
+    if images.is_idx(path):
+        return images.read_idx(path)
+    raise ValueError(
+        f"Cannot read {path}. Give a .csv, .tsv, .npy, .npz or IDX file, or a folder of images."
+    )
+
+
+def _read_numpy(path: Path) -> tuple[Any, Any]:
     try:
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
@@ -86,7 +109,7 @@ def _from_numpy(path: Path, y: Any) -> Dataset:
         ) from error
     if "X" not in arrays:
         raise ValueError(f"{path} has the arrays {names}. Name the rows X, and any labels y.")
-    return Dataset.of(path.name, arrays["X"], arrays.get("y") if y is None else y)
+    return arrays["X"], arrays.get("y")
 
 
 def _plain(column: Any) -> np.ndarray:

@@ -31,6 +31,10 @@ class Strategy(ABC):
     def __init__(self, space: Space, mutations: Mapping[Mutation, float]) -> None:
         self.space, self.mutations = space, mutations
 
+    def needs(self, number: int) -> int | None:
+        """How many results that job must see, where the search's own window will not do."""
+        return None
+
     @abstractmethod
     def ask(self, turn: Turn) -> list[Proposal]:
         """About `turn.count` untried proposals in random order, or none to get a fresh genome."""
@@ -38,6 +42,10 @@ class Strategy(ABC):
     def refine(self, proposals: list[Proposal], turn: Turn) -> list[Proposal]:
         """Untried variants of the proposals that the guide likes best, for it to judge as well."""
         return []
+
+    def complete(self, proposal: Proposal, number: int) -> Proposal:
+        """The last word on the chosen proposal, which may be a fresh genome."""
+        return proposal
 
     @abstractmethod
     def tell(self, evaluation: Evaluation, rng: Generator) -> None:

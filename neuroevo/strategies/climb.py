@@ -1,9 +1,11 @@
 """Hill climbing with restarts, after the fourth experiment of Garciarena et al. (2021)."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from numpy.random import Generator
 
+from autogan.genome import ROLES
 from neuroevo.jobs import Evaluation, Proposal
 from neuroevo.operators import Mutation, neighbours
 from neuroevo.space import Space
@@ -13,7 +15,10 @@ PATIENCE = 60  # Results without a step up, after which the climb starts afresh.
 
 
 class Climb(Strategy):
-    """Offers all untried neighbours of the current genome, and moves to any that does better."""
+    """Offers all untried neighbours of the current genome, and moves to any that does better.
+
+    Where the space says `inherit`, a neighbour starts from the current weights, as in NASH.
+    """
 
     def __init__(self, space: Space, mutations: Mapping[Mutation, float]) -> None:
         super().__init__(space, mutations)
@@ -30,6 +35,16 @@ class Climb(Strategy):
             self._neighbours = [Proposal(genome, name, (current.id,)) for genome, name in steps]
         untried = [proposal for proposal in self._neighbours if proposal.genome not in turn.tried]
         return [untried[index] for index in turn.rng.permutation(len(untried))]
+
+    def complete(self, proposal: Proposal, number: int) -> Proposal:
+        if not self.space.settings.inherit:
+            return proposal
+        start = {role: parent for role in ROLES for parent in proposal.parents}
+        return replace(proposal, start=start, schedule=self.space.settings.bout_schedule)
+
+    @property
+    def in_play(self) -> list[int] | None:  # type: ignore[override]
+        return [step.id for step in self._path[-1:]] if self.space.settings.inherit else None
 
     def tell(self, evaluation: Evaluation, rng: Generator) -> None:
         if not set(evaluation.parents) <= {step.id for step in self._path}:

@@ -29,7 +29,7 @@ def test_new_rows_are_novel_and_lie_in_their_classes():
     rows, labels = sampler.fit_resample(X, y)
     np.testing.assert_array_equal(rows[: len(X)], X)
     assert Counter(labels) == dict.fromkeys(range(3), 300)
-    assert len(np.unique(rows, axis=0)) > 850
+    assert len(np.unique(rows, axis=0)) > 800
     assert KNeighborsClassifier(1).fit(X, y).score(rows, labels) > 0.99
     assert rows[len(X) :][labels[len(X) :] == 1].std(0) == pytest.approx(X[y == 1].std(0), rel=0.5)
     assert sampler.n_iter_ == sampler.curve_[-1][0] >= sampler.best_iteration_

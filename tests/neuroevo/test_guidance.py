@@ -10,7 +10,7 @@ from autogan import Schedule
 from neuroevo import Evaluation, Space
 from neuroevo.data import open_data
 from neuroevo.guide import Guide
-from neuroevo.learning import fit_prior
+from neuroevo.learning import Entry, fit_prior
 from neuroevo.operators import MUTATIONS, neighbours
 from neuroevo.prior import Prior, choose_prior
 from neuroevo.racing import Race, standings
@@ -56,7 +56,7 @@ def best(strategy, count, **options):
 def prior_of(sign):
     rng = np.random.default_rng(0)
     runs = [[SPACE.draw(rng) for _ in range(100)] for _ in range(10)]
-    return Prior(fit_prior(SPACE, [[(g, sign * faults(g)) for g in r] for r in runs]), SPACE)
+    return Prior(fit_prior(SPACE, [[Entry(g, sign * faults(g)) for g in r] for r in runs]), SPACE)
 
 
 @pytest.mark.parametrize("strategy", ["evolve", "climb"])
@@ -64,7 +64,7 @@ def test_strategy_beats_random_search(strategy):
     assert best(strategy, 300) < 0.7 * best("random", 300)
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", ["evolve", "climb", "random"])
 def test_guidance_pays_and_a_prior_pays_more(strategy):
     assert best(strategy, 100, guided=True) < best(strategy, 100)
     assert best(strategy, 25, guided=True, prior=prior_of(1)) < 0.6 * best(
@@ -118,17 +118,17 @@ def test_standings_compare_at_equal_length(rng):
         result(genome, curve=[(100, 1.5), (300, 1.4)]),
         replace(result(genome), score=None),
     ]
-    assert standings(results, [100]) == [0, 1, 2, math.inf]
-    assert standings(results[:2], [100]) == [1, 0]
+    assert standings(results, [1]) == [0, 1, 2, math.inf]
+    assert standings(results[:2], [1]) == [1, 0]
 
 
 def test_bars_drop_the_hopeless_until_a_slow_starter_leads(rng):
-    genome, race = SPACE.draw(rng), Race(Schedule(iterations=900), [100, 300])
-    assert race.schedule(rng).iterations == 300
+    genome, race = SPACE.draw(rng), Race(Schedule(iterations=900), [1, 2])
+    assert race.schedule(rng).iterations == 200
     for loss in range(10, 19):
-        race.tell(result(genome, curve=[(100, loss), (300, loss - 1)]))
+        race.tell(result(genome, curve=[(7, loss), (14, loss - 1)]))
     schedules = {race.schedule(rng) for _ in range(100)}
-    assert {s.bars for s in schedules} == {((100, 13), (300, 12)), ((300, 12),)}
+    assert {s.bars for s in schedules} == {((100, 13), (200, 12)), ((200, 12),)}
     assert {s.iterations for s in schedules} == {900}
-    race.tell(result(genome, curve=[(100, 17), (300, 16), (900, 1)]))
-    assert race.schedule(rng).bars[-1] == (300, 16)
+    race.tell(result(genome, curve=[(100, 17), (200, 16), (300, 1)]))
+    assert race.schedule(rng).bars[-1] == (200, 16)
