@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo gpu test
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -12,6 +12,10 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto
+
+gpu: .venv/installed
+	$(BIN)/pytest -m gpu
+	$(BIN)/python -m benchmarks.gpu
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

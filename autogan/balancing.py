@@ -1,6 +1,5 @@
 """New rows for rare classes, from one conditional GAN that learns all classes together."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,14 @@ def replacing(path: StrPath) -> Iterator[Path]:
     partial = target.with_name(f".partial-{os.getpid()}-{target.name}")
     try:
         yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
         partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write(
@@ -49,5 +54,15 @@ def reading(path: StrPath, kind: str, version: int) -> Iterator[tuple[Any, Array
         if header["version"] > version:
             raise ValueError(f"it has the newer version {header['version']}: upgrade neuroevo-gan")
         yield header, arrays
-    except (SafetensorError, ValueError, LookupError, TypeError) as error:
-        raise ValueError(f"{path} is not a readable {kind} ({error}).") from error
+    except (
+        SafetensorError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        raise ValueError(
+            f"{path} is not a readable {kind} ({error}). Restore it from a copy."
+        ) from error

@@ -1,5 +1,6 @@
 """Training a generator and a discriminator of your own, until the oracle stops improving."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from autogan.batches import held_out_count, stratified_order
+from autogan.engines.lanes import open_lane
 from autogan.genome import Genome, check_gene
 from autogan.losses import LOSSES
 from autogan.monitor import Latent, Monitor, as_array, draw_latent, first_weights, in_mode, seeded
@@ -24,6 +26,16 @@ def _logits(output: Tensor) -> Tensor:
     while step is not None and step.name().startswith(_RESHAPES):
         step = step.next_functions[0][0]
     return output.logit(1e-7) if step is not None and step.name().startswith("Sigmoid") else output
+
+
+def _is_fixed(module: nn.Module) -> bool:
+    """A graph would silently freeze whatever a user's own code decides in Python."""
+    return all(
+        type(part).__module__.startswith("torch.nn.")
+        and not (part._forward_hooks or part._forward_pre_hooks)
+        and getattr(part, "momentum", 0) is not None
+        for part in module.modules()
+    )
 
 
 def _hold_out(whole: Reference, seed: int) -> tuple[Reference, Any]:
@@ -76,9 +88,17 @@ def fit(
     monitor = Monitor(generator, reference, latent=latent, oracle=oracle, seed=seed + 1, **settings)
     data = torch.tensor(array[kept]).to(like)
     classes = [] if whole.labels is None else [torch.tensor(whole.labels[kept]).to(like.device)]
+    both, lane = nn.ModuleList([generator, discriminator]), open_lane(like.device)
+    replay = like.is_cuda and not (optimisers or callable(latent)) and _is_fixed(both)
+    if like.is_cuda and not replay:
+        warnings.warn(
+            "Training eagerly: only torch's own layers, with the default optimisers and noise, are "
+            "sure to repeat as a CUDA graph.",
+            stacklevel=2,
+        )
     g_optimiser, d_optimiser = optimisers or (
-        torch.optim.Adam(module.parameters(), learning_rate, (0.5, 0.999))
-        for module in (generator, discriminator)
+        torch.optim.Adam(module.parameters(), learning_rate, (0.5, 0.999), capturable=replay)
+        for module in both
     )
     g_weights = [weights for weights in generator.parameters() if weights.requires_grad]
 
@@ -96,11 +116,10 @@ def fit(
         terms.generator(_logits(discriminator(fake, *given))).mean().backward(inputs=g_weights)
         g_optimiser.step()
 
-    both = nn.ModuleList([generator, discriminator])
-    with torch.enable_grad(), seeded(seed, like.device), in_mode(both, True):
-        stopped = [False]
-        while not all(stopped):
-            iterate()
-            stopped = [watcher.step() for watcher in (monitor, *monitors)]
+    with torch.enable_grad(), seeded(seed, like.device), in_mode(both, True), lane.borrowed():
+        iterate()
+        repeat = lane.recorded(iterate) if replay else iterate
+        while not all([watcher.step() for watcher in (monitor, *monitors)]):  # noqa: C419
+            repeat()
     monitor.restore()
     return monitor

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields
-from functools import cache, lru_cache
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from autogan.noise import LATENTS
 
 ROLES = ("generator", "discriminator")
 MAX_DEPTH = 32
+_MOST_REMEMBERED = 20_000
 
 # The kinds of layer that each role may have. One of a lower rank never follows one of a higher.
 KIND_RANKS = {
@@ -78,14 +80,27 @@ def _genes(part: Any, in_full: bool) -> dict[str, Any]:
     return {name: value for name, value in values if value != unstated.get(name)}
 
 
-def _check_genes(part: Any) -> None:
-    for name, rule in _rules(part.__class__).items():
-        value = getattr(part, name)
-        if type(value) not in rule["kinds"] or not rule["legal"](value):
+class _Checker:
+    """Remembers legal values with their types, since a long log repeats a few thousand of them."""
+
+    def __init__(self, owner: Any) -> None:
+        self._names, self._legal = gene_names(owner), set[tuple[str, object, type]]()
+        self._values = attrgetter(*self._names)
+
+    def __call__(self, part: Any) -> None:
+        values = self._values(part)
+        try:
+            if self._legal.issuperset(zip(self._names, values, map(type, values))):  # noqa: B905
+                return
+        except TypeError:
+            pass
+        for name, value in zip(self._names, values, strict=True):
             # NumPy's scalars, as from a DataFrame, become the plain values that JSON can hold.
             plain = value.item() if isinstance(value, np.generic) else value
             check_gene(type(part), name, plain)
             object.__setattr__(part, name, plain)
+            if len(self._legal) < _MOST_REMEMBERED:
+                self._legal.add((name, plain, type(plain)))
 
 
 @cache
@@ -128,17 +143,7 @@ class Layer:
     stride: int = _number(1, 2, 2)
 
     def __post_init__(self) -> None:
-        _check_genes(self)
-
-    @staticmethod
-    def from_dict(values: Any, role: str) -> Layer:
-        try:
-            return _shared_layer(**values)
-        except TypeError:
-            return Layer(**_arguments(Layer, values, f"A layer of the {role}"))
-
-
-_shared_layer = lru_cache(2**14, typed=True)(Layer)  # A long log repeats a few thousand layers.
+        _check_layer(self)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -158,7 +163,7 @@ class Network:
     layers: tuple[Layer, ...]
 
     def __post_init__(self) -> None:
-        _check_genes(self)
+        _check_network(self)
         object.__setattr__(self, "layers", tuple(self.layers))
         if not 1 <= len(self.layers) <= MAX_DEPTH:
             raise ValueError(f"A network needs 1 to {MAX_DEPTH} layers, not {len(self.layers)}.")
@@ -172,7 +177,10 @@ class Network:
         arguments = _arguments(cls, values, f"The {role}")
         if not isinstance(arguments["layers"], list | tuple):
             raise ValueError(f"The {role}'s layers must be a list.")
-        layers: Any = [Layer.from_dict(layer, role) for layer in arguments["layers"]]
+        layers: Any = [
+            Layer(**_arguments(Layer, layer, f"A layer of the {role}"))
+            for layer in arguments["layers"]
+        ]
         return cls(**{**arguments, "layers": layers})
 
 
@@ -198,7 +206,7 @@ class Genome:
     discriminator: Network
 
     def __post_init__(self) -> None:
-        _check_genes(self)
+        _check_genome(self)
         for role, ranks in KIND_RANKS.items():
             rank = 0
             for layer in getattr(self, role).layers:
@@ -232,3 +240,6 @@ class Genome:
         arguments = _arguments(cls, values, "The genome")
         networks: Any = {role: Network.from_dict(arguments[role], role) for role in ROLES}
         return cls(**arguments | networks)
+
+
+_check_layer, _check_network, _check_genome = map(_Checker, (Layer, Network, Genome))

@@ -11,7 +11,7 @@ from functools import cache
 from autogan.batches import with_labels
 from autogan.checkpoint import Checkpoint
 from autogan.encoding import Rows
-from autogan.engines import open_engine
+from autogan.engines import Engine, open_engine
 from autogan.genome import Genome
 from autogan.noise import draw_noise
 from autogan.oracles import Oracle
@@ -26,7 +26,7 @@ from autogan.watcher import Watcher
 class Training:
     """`stop_reason` is `patience`, `iterations`, `pruned`, `diverged` or `time`.
 
-    Seconds are CPU time.
+    Seconds are CPU time, but on a GPU wall time.
     """
 
     checkpoint: Checkpoint
@@ -44,7 +44,7 @@ def train(
     *,
     deadline: float = math.inf,
     engine: str = "auto",
-    device: str = "auto",
+    device: str = "cpu",
     watchers: Sequence[Watcher[Floats]] = (),
 ) -> Training:
     """Train until the schedule says stop, or until one more unit would pass `deadline`.
@@ -52,7 +52,19 @@ def train(
     The deadline is a value of `time.time()`. The first unit is trained whatever the time. Training
     goes on until any other `watchers` have stopped too, which changes nothing in the result.
     """
-    runner = open_engine(genome, task.data, start.gan, engine, device, task.e_gan)
+    with open_engine(genome, task.data, start.gan, engine, device, task.e_gan) as runner:
+        return _follow(runner, genome, task, schedule, start, deadline, watchers)
+
+
+def _follow(
+    runner: Engine,
+    genome: Genome,
+    task: Task,
+    schedule: Schedule,
+    start: Checkpoint,
+    deadline: float,
+    watchers: Sequence[Watcher[Floats]],
+) -> Training:
     own = Watcher(task.oracle, task.paced(genome, schedule), start.stopper, start.snapshot)
     gan = last = start.gan
     seconds, age = (
@@ -69,11 +81,11 @@ def train(
         return task.encoder.decode(runner.generate(inputs(oracle)))
 
     while active := [watcher for watcher in (own, *watchers) if watcher.stop_reason is None]:
-        wall, began = time.time(), time.thread_time()
+        wall, began = time.time(), runner.clock()
         runner.advance(min(watcher.due for watcher in active) + age - gan.iteration)
         gan = runner.state()
         if own in active:
-            last, seconds = gan, seconds + time.thread_time() - began
+            last, seconds = gan, seconds + runner.clock() - began
         for watcher in active:
             if not gan.is_finite:
                 watcher.stop_reason = "diverged"

@@ -21,7 +21,8 @@ from neuroevo.operators import MUTATIONS
 from neuroevo.racing import Race
 from neuroevo.sequence import JobSequence
 from neuroevo.strategies import Evolve
-from neuroevo.worker import ONE_THREAD, evaluate
+from neuroevo.worker import evaluate
+from neuroevo.workers.local import ONE_THREAD
 
 ROOT = Path(__file__).parents[1]
 
@@ -83,6 +84,8 @@ def geometric_interval(values) -> tuple[float, float, float]:
 
 
 def show_interval(values) -> str:
+    if len(values) == 1:
+        return f"{values[0]:.3g}"
     return "{:.3g} ({:.3g} to {:.3g})".format(*geometric_interval(values))
 
 

@@ -30,8 +30,8 @@ from neuroevo.store import Store
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
 PRIORS = ROOT / "neuroevo" / "priors"
-ROUNDS = {"points": 3, "tables": 5, "images": 4}  # Scores on small tables are noisy.
-EVALUATIONS = {"points": 120, "tables": 120, "images": 60}
+ROUNDS = {"points": 3, "tables": 5, "images": 3}  # Scores on small tables are noisy.
+EVALUATIONS = {"points": 120, "tables": 120, "images": 50}
 SPACES = {kind: neuroevo.Space.load("cnn" if kind == "images" else "mlp") for kind in ROUNDS}
 
 # Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of
@@ -134,7 +134,10 @@ def prior_for(runs: dict[str, History], kind: str) -> Metamodel | None:
     return fit_prior(SPACES[kind], histories) if histories else None
 
 
-def search_all(kind: str, sources: list[Dataset], folder: Path) -> dict[str, History]:
+def search_all(
+    kind: str, sources: list[Dataset], folder: Path, scheduler: str | None
+) -> dict[str, History]:
+    """A cluster is given all of a round's searches at once."""
     histories, seconds = {}, 0.0
     for number in range(ROUNDS[kind]):
         prior = prior_for(histories, kind)
@@ -153,11 +156,12 @@ def search_all(kind: str, sources: list[Dataset], folder: Path) -> dict[str, His
                     evaluations=EVALUATIONS[kind],
                     finalists=False,
                     workers=1,
+                    scheduler=scheduler,
                     verbose=False,
                 )
             return f"{kind}/{name}", neuroevo.load(folder / name)
 
-        with ThreadPoolExecutor(loky.cpu_count()) as pool:
+        with ThreadPoolExecutor(len(sources) if scheduler else loky.cpu_count()) as pool:
             for name, run in pool.map(search, itertools.count(), sources):
                 histories[name] = history(run)
                 seconds += sum(line.seconds for line in run.log)
@@ -171,6 +175,7 @@ def main() -> None:
         "--kinds", nargs="*", choices=ROUNDS, default=list(ROUNDS), help="to search"
     )
     parser.add_argument("--data", type=Path, help="the folder of real data, for the images")
+    parser.add_argument("--scheduler", help="the address of a Dask scheduler")
     parser.add_argument("--folder", type=Path, default=ROOT / "runs" / "corpus")
     args = parser.parse_args()
     if "images" in args.kinds and args.data is None:
@@ -181,7 +186,7 @@ def main() -> None:
         else:
             sources = [data for data in problems() if kind_of(data, SPACES[kind]) == kind]
         others = {name: run for name, run in read_corpus().items() if not name.startswith(kind)}
-        write_corpus(others | search_all(kind, sources, args.folder))
+        write_corpus(others | search_all(kind, sources, args.folder, args.scheduler))
     for kind in ROUNDS:
         prior_for(read_corpus(), kind).save(PRIORS / f"{kind}.json")
 

@@ -23,11 +23,7 @@ def image_problems(data: Path) -> list[Dataset]:
     small = resized((15 * digits.images).astype(np.uint8))
     arrays = {
         "digits14": (small, digits.target),
-        "kmnist14": (resized(kmnist), None),
-        "kmnist14-turned": (
-            resized(np.vstack([np.rot90(kmnist, k, (1, 2)) for k in range(4)])),
-            None,
-        ),
+        "kmnist14": (resized(np.vstack([np.rot90(kmnist, k, (1, 2)) for k in range(4)])), None),
         "cifar14": (resized(np.vstack([cifar, cifar[:, :, ::-1]])), None),
     }
     return [Dataset.of(name, *pair) for name, pair in arrays.items()]

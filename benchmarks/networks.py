@@ -70,7 +70,10 @@ def large_log(individuals: int = 100_000) -> None:
         with closing(sqlite3.connect(run.path / "log.sqlite")) as db, db:
             db.executemany("REPLACE INTO search VALUES (?, ?)", rows)
         seconds = wall_seconds("learn", run.path, "--out", Path(folder, "prior.json"))
-    print(f"\nneuroevo learn on {individuals:,} individuals: {seconds:.1f} s")
+        loading = best_of(1, lambda: neuroevo.load(run.path).log)
+        printing = wall_seconds("log", run.path)
+    print(f"\nFor {individuals:,} individuals: neuroevo learn {seconds:.1f} s, ", end="")
+    print(f"run.log {loading:.1f} s, neuroevo log {printing:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,18 @@
-"""An unconditional genome as the standard torch modules that one would write by hand."""
+"""An unconditional genome as the standard torch modules and loop that one would write by hand."""
+
+import copy
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import nn
 
-from autogan import Genome
+from autogan import Genome, Layer, Network
 from autogan.activations import ACTIVATIONS
 from autogan.architecture import Layout, Stage, network_stages
+from autogan.genome import ROLES
+from autogan.losses import LOSSES
+from autogan.updates import average_decay
 
 
 def _product(stage: Stage) -> list[nn.Module]:
@@ -45,3 +51,69 @@ def plain_network(genome: Genome, layout: Layout, role: str) -> nn.Sequential:
             module.append(nn.Dropout(stage.rate))
         module.extend(ACTIVATIONS[name].module(nn) for name, _ in stage.activations)
     return module
+
+
+def plain_training(genome: Genome, rows: torch.Tensor, layout: Layout) -> Iterator[nn.Module]:
+    """Yields the generator after each iteration, on the device of the encoded `rows`.
+
+    It computes no needless gradient. Of the genes, it leaves out annealing and instance noise.
+    """
+    loss, batch, device = LOSSES[genome.loss], genome.batch_size, rows.device
+    g, d = modules = [plain_network(genome, layout, role).to(device) for role in ROLES]
+    g_adam, d_adam = (
+        torch.optim.Adam(module.parameters(), n.learning_rate, (float(n.beta1), float(n.beta2)))
+        for module, n in zip(modules, (genome.generator, genome.discriminator), strict=True)
+    )
+    if layout.image is not None:
+        rows = rows.unflatten(1, layout.image).permute(0, 3, 1, 2).contiguous()
+    rows = rows if genome.discriminator.is_convolutional else rows.flatten(1)
+
+    def fake():
+        noise = torch.empty(batch, genome.latent_size, device=device)
+        made = g(noise.uniform_(-1, 1) if genome.latent == "uniform" else noise.normal_())
+        return made.reshape(batch, *rows.shape[1:])
+
+    g_weights = list(g.parameters())
+    while True:
+        for _ in range(genome.discriminator.updates):
+            with torch.no_grad():
+                generated = fake()
+            real = rows[torch.randint(len(rows), (batch,), device=device)]
+            d_adam.zero_grad()
+            (loss.real(d(real)).mean() + loss.fake(d(generated)).mean()).backward()
+            d_adam.step()
+            for weights in d.parameters() if genome.loss == "wasserstein" else ():
+                weights.data.clamp_(-loss.clip, loss.clip)
+        for _ in range(genome.generator.updates):
+            g_adam.zero_grad()
+            loss.generator(d(fake())).mean().backward(inputs=g_weights)
+            g_adam.step()
+        yield g
+
+
+def averaged(generators: Iterator[nn.Module], averaging: float) -> Iterator[nn.Module]:
+    """With the weight average that our engines keep."""
+    average = copy.deepcopy(next(generators)).eval()
+    for step, generator in enumerate(generators, 2):
+        pairs = zip(average.state_dict().values(), generator.state_dict().values(), strict=True)
+        for kept, new in pairs:
+            if kept.is_floating_point():
+                kept.lerp_(new, 1 - average_decay(averaging, step))
+        yield average
+
+
+def dcgan(channels: int = 64, learning_rate: float = 2e-4) -> Genome:
+    """The standard DCGAN of Radford et al. (2016)."""
+    g = [
+        Layer(kind="deconv", size=n, activation="relu", init="dcgan", normalisation="batch")
+        for n in (2 * channels, channels)
+    ]
+    d = [
+        Layer(kind="conv", size=n, init="dcgan", normalisation=normalisation)
+        for n, normalisation in ((channels, "none"), (2 * channels, "batch"))
+    ]
+    networks = {
+        role: Network(learning_rate=learning_rate, output_init="dcgan", layers=layers)
+        for role, layers in zip(ROLES, (g, d), strict=True)
+    }
+    return Genome(latent_size=100, batch_size=64, averaging=0.1, **networks)

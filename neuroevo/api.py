@@ -19,6 +19,7 @@ from neuroevo.plan import GenomeSource, Plan, StrategySource
 from neuroevo.prior import PriorSource, choose_prior, kind_of
 from neuroevo.run import Run
 from neuroevo.space import Space, SpaceSource
+from neuroevo.workers import Placement
 
 
 def _label(source: Any) -> str:
@@ -61,6 +62,7 @@ def search(
     window: int | None = None,
     workers: int | None = None,
     device: str = "auto",
+    scheduler: Any = None,
     verbose: bool = True,
     began: float | None = None,
 ) -> Run:
@@ -73,6 +75,7 @@ def search(
     """
     began = clock.time() if began is None else began
     seconds = math.inf if time is None else parse_time(time)
+    placement = Placement(workers, device, scheduler)
     if evaluations is not None:
         check_whole("evaluations", evaluations, 1)
     dataset = open_data(data, y, target, size)
@@ -116,7 +119,7 @@ def search(
         f"strategy {_label(strategy)}, space {_label(space)}, oracle {_label(oracle)}, "
         f"{guidance}, budget {budget}, seed {seed}"
     )
-    return execute(plan, budget, out, workers, device, description if verbose else None)
+    return execute(plan, budget, out, placement, description if verbose else None)
 
 
 def train(
@@ -153,4 +156,6 @@ def train(
     schedule = replace(chosen.settings.schedule.times(chosen.settings.longer), work=0.0)
     plan = Plan(dataset, chosen, oracle, seed, schedule, [], first, e_gan=e_gan)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
-    return execute(plan.with_fixed_length(iterations), budget, out, 1, device, description)
+    return execute(
+        plan.with_fixed_length(iterations), budget, out, Placement(1, device), description
+    )

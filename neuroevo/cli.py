@@ -1,7 +1,7 @@
 """The command line: a thin layer over the Python functions of the same names."""
 
 import argparse
-import json
+import errno
 import os
 import signal
 import sys
@@ -54,8 +54,9 @@ _OPTIONS: dict[str, tuple[str, type, str]] = {
         int,
         "jobs that may be under way at once (default: 32, or 16 for images); raise for many cores",
     ),
-    "workers": ("N", int, "worker processes (default: one per core)"),
-    "device": ("auto|cpu|cuda", str, "where to train (default: auto, which is the CPU)"),
+    "workers": ("N", int, "GANs at once (default: one per core, or the window on a GPU)"),
+    "device": ("auto|cpu|cuda", str, "default: auto, which takes any GPU for images or wide data"),
+    "scheduler": ("ADDRESS", str, "run on the Dask cluster there, such as tcp://node1:8786"),
 }
 _TRAIN_OPTIONS = (
     "out",
@@ -128,13 +129,22 @@ def _run(command: str, arguments: dict[str, Any], began: float) -> None:
         neuroevo.sample(**arguments)
         print(f"Wrote {arguments['n']} samples to {arguments['out']}.")
     elif command == "log":
-        for line in neuroevo.load(arguments["run"]).log:
-            print(json.dumps(line.to_dict()))
+        sys.stdout.writelines(f"{line}\n" for line in neuroevo.load(arguments["run"]).json_lines())
         sys.stdout.flush()
     else:
         notes, out = neuroevo.learn(**arguments).notes, arguments["out"]
         print(f"Learnt from {notes['individuals']} individuals in {notes['runs']} run(s).")
         print(f"Next: neuroevo search DATA --prior {out}")
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Use fewer workers or less data."
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    advice = "Free some space, and run the same command again." if full else "Check the path."
+    return f"{error.filename or 'Cannot go on'}: {error.strerror}. {advice}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -145,14 +155,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         _run(command, arguments, began)
     except KeyboardInterrupt:
-        advice = " Run the same command again to go on." if command == "search" else ""
+        advice = " Run the same command again to go on." if command in ("search", "train") else ""
         print(f"Stopped.{advice}", file=sys.stderr)
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError, MemoryError) as error:
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}. Check the path." if named else str(error)  # type: ignore[union-attr]
-        print("error:", " ".join(message.split()), file=sys.stderr)
+        print("error:", " ".join(_explain(error).split()), file=sys.stderr)
         return 1
     return 0

@@ -2,25 +2,21 @@
 
 import re
 import sys
-from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
 import metamodel
-from autogan import Genome, Model, Reference, Task
+from autogan import PRESETS, Genome, Model, Reference, Task
 from autogan.batches import with_labels
-from autogan.engines import check_device, open_engine
+from autogan.engines.compiled import CompiledEngine
 from autogan.files import StrPath
 from autogan.model import check_whole
 from autogan.oracles import OracleSource, make_oracle
-from neuroevo import finals
 from neuroevo.assessment import assess
 from neuroevo.budget import Budget
 from neuroevo.data import Dataset
-from neuroevo.jobs import Evaluation, Job, best_of
+from neuroevo.finals import Finals
+from neuroevo.jobs import Evaluation
 from neuroevo.loop import Loop
 from neuroevo.plan import Plan, differences
 from neuroevo.prior import Prior
@@ -28,7 +24,8 @@ from neuroevo.progress import Progress
 from neuroevo.run import Run
 from neuroevo.sequence import DATA, TEST, stream, stream_seed
 from neuroevo.store import Store
-from neuroevo.worker import worker_pool
+from neuroevo.threads import one_blas_thread
+from neuroevo.workers import Placement
 
 _JUDGED_BY_D = 256
 
@@ -75,78 +72,57 @@ def _open(store: Store, plan: Plan) -> Plan:
 
 def _compile(task: Task, genome: Genome) -> None:
     """Fill Numba's cache once here, or every worker would compile the same kernels."""
-    open_engine(genome, task.data, task.start(genome, 0).gan).advance(0)
+    CompiledEngine(genome, task.data, task.start(genome, 0).gan).advance(0)
+
+
+def _announce(dataset: Dataset, test: Reference, description: str, place: str) -> None:
+    shape = " × ".join(map(str, dataset.form.shape))
+    size = f"images of {shape}" if dataset.is_images else f"{shape} columns"
+    classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
+    rows = f"{len(test.known[0])} + {len(test.rows)} + {len(test.rows)}"
+    print(
+        f"{dataset.name}: {size}{classes}, {rows} to train, validate and test",
+        description,
+        place,
+        sep="\n",
+        file=sys.stderr,
+    )
 
 
 def execute(
-    plan: Plan,
-    budget: Budget,
-    out: StrPath | None,
-    workers: int | None,
-    device: str,
-    description: str | None,
+    plan: Plan, budget: Budget, out: StrPath | None, placement: Placement, description: str | None
 ) -> Run:
     """`description` names the plan's choices for the user; with None, nothing is printed."""
-    import loky
+    dataset, settings = plan.dataset, plan.space.settings
+    store = Store(_default_folder(plan) if out is None else out)
+    with one_blas_thread():
+        task, test = prepare(dataset, settings.scaling, plan.oracle, plan.seed)
+        task = replace(task, e_gan=plan.e_gan)
 
-    check_device(device)
-    settings = plan.space.settings
-    workers = loky.cpu_count() if workers is None else workers
-    check_whole("workers", workers, 1)
-    workers = min(workers, settings.window if plan.strategy else 1)
-    dataset, store = plan.dataset, Store(_default_folder(plan) if out is None else out)
-    task, test = prepare(dataset, settings.scaling, plan.oracle, plan.seed)
-    task = replace(task, e_gan=plan.e_gan)
+        def deliver(best: Evaluation) -> None:
+            weights = store.state(best).snapshot
+            assert weights is not None
+            store.set_note("figures", None)
+            Model(best.genome, weights, task.encoder, dataset.form).save(store.model_path)
 
-    def deliver(best: Evaluation) -> None:
-        weights = store.state(best).snapshot
-        assert weights is not None
-        store.set_note("figures", None)
-        Model(best.genome, weights, task.encoder, dataset.form).save(store.model_path)
-
-    # The guide's matrices are small, and idle BLAS threads would spin on the workers' cores.
-    with store.claim(), threadpool_limits(1, "blas"):
-        sequence = _open(store, plan).sequence()
-        if description is not None:
-            classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
-            shape = " × ".join(map(str, dataset.form.shape))
-            size = f"images of {shape}" if dataset.is_images else f"{shape} columns"
-            trained, tested = len(test.known[0]), len(test.rows)
-            rows = f"{trained} + {tested} + {tested}"
-            print(
-                f"{dataset.name}: {size}{classes}, {rows} rows to train, "
-                f"validate and test\n{description}\n{workers} workers, writing to {store.folder}",
-                file=sys.stderr,
-            )
-        _compile(task, plan.first or plan.space.draw(np.random.default_rng(0)))
-        progress, finished = Progress(budget, verbose=description is not None), False
-        try:
-            with worker_pool(task, workers, device) as pool:
-                loop = Loop(store, budget, pool, workers, progress, deliver, settings.retrained)
-
-                longer = plan.schedule.times(settings.longer)
-
-                def jobs() -> list[Job]:
-                    return loop.finalist_jobs(longer, plan.seed) if budget.finalists else []
-
-                loop.search(
-                    sequence, lambda: finals.expected_seconds(jobs(), loop.results, workers)
-                )
+        most = settings.window if plan.strategy else 1
+        with placement.open(task, plan.convolves, most) as workers, store.claim():
+            sequence = _open(store, plan).sequence()
+            if description is not None:
+                _announce(dataset, test, description, f"{workers}, writing to {store.folder}")
+            _compile(task, PRESETS["tables"])
+            finals = Finals(plan.schedule.times(settings.longer), plan.seed, settings.retrained)
+            with Progress(budget, verbose=description is not None) as progress:
+                loop = Loop(store, budget, workers, progress, deliver, finals)
+                loop.search(sequence)
                 if budget.finalists:
-                    loop.finish(jobs())
-            finished = True
-        except BrokenExecutor as error:
-            raise OSError(
-                "A worker process died, perhaps for lack of memory. Run the same command to go on."
-            ) from error
-        finally:
-            progress.close(finished)
+                    loop.finish()
 
-        run = Run(store.folder)
-        if best_of(run.log) is None:
-            raise _nothing_found(run)
-        tester = make_oracle(plan.oracle, test)
-        store.set_note("figures", assess(run.model, dataset, test, tester, stream(plan.seed, TEST)))
+            run = Run(store.folder)
+            if not store.model_path.exists():
+                raise _nothing_found(run)
+            tester, rng = make_oracle(plan.oracle, test), stream(plan.seed, TEST)
+            store.set_note("figures", assess(run.model, dataset, test, tester, rng))
     return run
 
 

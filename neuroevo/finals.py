@@ -1,6 +1,7 @@
 """Finalists: the best genomes, trained longer on fresh seeds, since a best score is lucky."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from autogan import Genome, Schedule
 from autogan.genome import ROLES
@@ -10,51 +11,50 @@ from neuroevo.sequence import CONTINUE, RETRAIN, network_ids, stream_seed
 _EVALUATIONS_EACH = 40
 
 
-def leaders(results: Sequence[Evaluation], most: int) -> list[Evaluation]:
-    """The best few, with no genome twice."""
-    scored = (evaluation for evaluation in results if evaluation.score is not None)
-    distinct: dict[Genome, Evaluation] = {}
-    for evaluation in sorted(scored, key=lambda e: (e.loss, e.id)):
-        if len(distinct) < max(most, 1):
-            distinct.setdefault(evaluation.genome, evaluation)
-    return list(distinct.values())
+@dataclass(frozen=True)
+class Finals:
+    """The champion trains on, so the model is never worse than it. Others start afresh."""
 
+    schedule: Schedule
+    seed: int
+    retrained: int
 
-def finalist_jobs(
-    best: Sequence[Evaluation],
-    results: Sequence[Evaluation],
-    schedule: Schedule,
-    seed: int,
-    retrained: int,
-) -> list[Job]:
-    """The champion trains on, so the model is never worse than it. The `best` start afresh."""
-    if not best:
-        return []
-    champion = best[0]
-    start = dict.fromkeys(ROLES, champion.id)
-    proposals = [(CONTINUE, Proposal(champion.genome, "continue", (champion.id,), start))]
-    count = min(max(2, len(results) // _EVALUATIONS_EACH), retrained)
-    proposals += [(RETRAIN, Proposal(e.genome, "retrain", (e.id,))) for e in best[:count]]
-    return [
-        Job(
-            id=number,
-            phase="final",
-            generation=results[proposal.parents[0]].generation,
-            proposal=proposal,
-            seed=stream_seed(seed, purpose, proposal.parents[0]),
-            schedule=schedule,
-            networks=network_ids(number, proposal, results),
-            resumes=purpose == CONTINUE,
-        )
-        for number, (purpose, proposal) in enumerate(proposals, len(results))
-    ]
+    def leaders(self, results: Sequence[Evaluation]) -> list[Evaluation]:
+        """The best few, with no genome twice."""
+        scored = (evaluation for evaluation in results if evaluation.score is not None)
+        distinct: dict[Genome, Evaluation] = {}
+        for evaluation in sorted(scored, key=lambda e: (e.loss, e.id)):
+            if len(distinct) < max(self.retrained, 1):
+                distinct.setdefault(evaluation.genome, evaluation)
+        return list(distinct.values())
 
+    def _afresh(self, leaders: Sequence[Evaluation], searched: int) -> Sequence[Evaluation]:
+        return leaders[: min(max(2, searched // _EVALUATIONS_EACH), self.retrained)]
 
-def expected_seconds(jobs: Sequence[Job], results: Sequence[Evaluation], workers: int) -> float:
-    """How long the finalists would take at full length."""
-    seconds = [
-        job.schedule.iterations / job.schedule.unit * parent.seconds / len(parent.curve)
-        for job in jobs
-        for parent in [results[job.proposal.parents[0]]]
-    ]
-    return max([sum(seconds) / workers, *seconds])
+    def jobs(self, leaders: Sequence[Evaluation], results: Sequence[Evaluation]) -> list[Job]:
+        proposals = [
+            (CONTINUE, Proposal(e.genome, "continue", (e.id,), dict.fromkeys(ROLES, e.id)))
+            for e in leaders[:1]
+        ]
+        afresh = self._afresh(leaders, len(results))
+        proposals += [(RETRAIN, Proposal(e.genome, "retrain", (e.id,))) for e in afresh]
+        return [
+            Job(
+                id=number,
+                phase="final",
+                generation=results[proposal.parents[0]].generation,
+                proposal=proposal,
+                seed=stream_seed(self.seed, purpose, proposal.parents[0]),
+                schedule=self.schedule,
+                networks=network_ids(number, proposal, results),
+                resumes=purpose == CONTINUE,
+            )
+            for number, (purpose, proposal) in enumerate(proposals, len(results))
+        ]
+
+    def expected_seconds(self, leaders: Sequence[Evaluation], searched: int, workers: int) -> float:
+        """How long they would take at full length."""
+        scores = self.schedule.iterations / self.schedule.unit
+        finalists = (*leaders[:1], *self._afresh(leaders, searched))
+        seconds = [scores * parent.seconds / len(parent.curve) for parent in finalists]
+        return max([sum(seconds) / workers, *seconds])

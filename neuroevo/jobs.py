@@ -116,15 +116,6 @@ class Evaluation:
             lists["opponents"] = list(self.opponents)
         return values | lists | {"genome": self.genome.to_dict()}
 
-    @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> Evaluation:
-        tuples: Any = {
-            "parents": tuple(values["parents"]),
-            "opponents": tuple(values.get("opponents", ())),
-            "curve": tuple(map(tuple, values["curve"])),
-        }
-        return cls(**values | tuples | {"genome": Genome.from_dict(values["genome"])})
-
 
 def best_of(evaluations: Iterable[Evaluation]) -> Evaluation | None:
     """The best that has a score. A tie goes to a finalist, and never depends on the order."""

@@ -3,18 +3,19 @@
 import math
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, as_completed, wait
 from dataclasses import replace
 
-from autogan import Checkpoint, Schedule
-from neuroevo import finals
+from autogan import Checkpoint
 from neuroevo.budget import Budget
+from neuroevo.finals import Finals
 from neuroevo.jobs import Evaluation, Job, best_of
 from neuroevo.progress import Progress
 from neuroevo.sequence import JobSequence
 from neuroevo.store import Store
-from neuroevo.worker import Outcome, run_job
+from neuroevo.worker import Order
+from neuroevo.workers import Workers
 
+_PATIENCE = 0.5  # Seconds between looks at the clock.
 _HOPELESS = 10  # If this many fail with an error before any is scored, the cause is not the genome.
 
 
@@ -25,14 +26,13 @@ class Loop:
         self,
         store: Store,
         budget: Budget,
-        pool: Executor,
-        workers: int,
+        workers: Workers,
         progress: Progress,
         deliver: Callable[[Evaluation], None],
-        retrained: int,
+        finals: Finals,
     ) -> None:
-        self._store, self._budget, self._pool, self._workers = store, budget, pool, workers
-        self._progress, self._deliver, self._retrained = progress, deliver, retrained
+        self._store, self._budget, self._workers = store, budget, workers
+        self._progress, self._deliver, self._finals = progress, deliver, finals
         self._ahead = store.results()  # Finished before a job with a lower id.
         if self._ahead and all(evaluation.error for evaluation in self._ahead.values()):
             store.clear()  # The cause was not the genomes, and may have been mended since.
@@ -44,20 +44,20 @@ class Loop:
         self.results: list[Evaluation] = []
         self._advance()
 
-    def _submit(self, job: Job, deadline: float) -> Future[Outcome]:
+    def _submit(self, job: Job, deadline: float) -> None:
         start = job.proposal.start.items()
         sources = {
             role: (self.results[source].genome, self._store.state(self.results[source]))
             for role, source in start
         }
-        return self._pool.submit(run_job, job, sources, deadline)
+        self._workers.submit(Order(job, sources, deadline))
 
     def _advance(self) -> None:
         """Take in the results that now follow without a gap."""
         first = len(self.results)
         while len(self.results) in self._ahead:
             self.results.append(self._ahead.pop(len(self.results)))
-        self._leaders = finals.leaders(self._leaders + self.results[first:], self._retrained)
+        self._leaders = self._finals.leaders(self._leaders + self.results[first:])
         self._choose()
 
     def _choose(self) -> None:
@@ -99,9 +99,15 @@ class Loop:
         if len(self.results) >= _HOPELESS and all(e.error for e in self.results):
             raise ValueError(f"Every candidate failed, the first with {self.results[0].error}")
 
-    def search(self, sequence: JobSequence, finals_seconds: Callable[[], float]) -> None:
+    def _reserve(self) -> float:
+        """The seconds that the finalists would need."""
+        if not self._budget.finalists or math.isinf(self._budget.seconds):
+            return 0.0
+        return self._finals.expected_seconds(self._leaders, len(self.results), self._workers.count)
+
+    def search(self, sequence: JobSequence) -> None:
         """Run jobs until the budget is spent. Those that the log holds are not run again."""
-        budget, running = self._budget, set[Future[Outcome]]()
+        budget, workers = self._budget, self._workers
         # A gap left by an interruption is always filled, so that no finished result stays hidden.
         limit = max(budget.evaluations, *self._ahead, 0)
         while True:
@@ -111,17 +117,15 @@ class Loop:
                     sequence.skip(self._ahead.get(number) or self.results[number], self.results)
                     continue
                 # One job waits ready for each worker, so that none idles while the guide thinks.
-                reserve = finals_seconds()
+                reserve = self._reserve()
                 out_of_time = number > 0 and time.time() >= budget.search_end(reserve)
-                if out_of_time or len(running) >= 2 * self._workers:
+                if out_of_time or len(workers) >= 2 * workers.count:
                     break
                 job = self._unfinished[number] = sequence.next_job(self.results)
-                running.add(self._submit(job, budget.last_call(reserve)))
-            if not running:
+                self._submit(job, budget.last_call(reserve))
+            if not len(workers):
                 return
-            done, running = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
-            for future in done:
-                evaluation, checkpoint = future.result()
+            for evaluation, checkpoint in workers.collect(_PATIENCE):
                 if evaluation.stop_reason != "time":
                     self._record(evaluation, checkpoint, sequence)
                 elif self._best is None or evaluation.loss < self._best.loss:
@@ -129,22 +133,18 @@ class Loop:
                     self._add_finalist(replace(evaluation, phase="final"), checkpoint)
             self._progress.update(len(self.results), self._best)
 
-    def finalist_jobs(self, schedule: Schedule, seed: int) -> list[Job]:
-        return finals.finalist_jobs(self._leaders, self.results, schedule, seed, self._retrained)
-
-    def finish(self, jobs: list[Job]) -> None:
+    def finish(self) -> None:
         """Train the finalists, and forget those of a shorter search."""
-        stored = self._finalists
+        jobs, stored = self._finals.jobs(self._leaders, self.results), self._finalists
         due = [j for j in jobs if j.seed not in stored or stored[j.seed].stop_reason == "time"]
-        waves, now = math.ceil(len(due) / self._workers), time.time()
-        futures = [
-            self._submit(job, now + (self._budget.end - now) * (i // self._workers + 1) / waves)
-            for i, job in enumerate(due)
-        ]
-        self._progress.finalists(0, len(due))
-        for done, future in enumerate(as_completed(futures), 1):
-            self._add_finalist(*future.result())
-            self._progress.finalists(done, len(due))
+        count, now = self._workers.count, time.time()
+        for index, job in enumerate(due):
+            share = (index // count + 1) / math.ceil(len(due) / count)
+            self._submit(job, now + (self._budget.end - now) * share)
+        while len(self._workers):
+            self._progress.finalists(len(due) - len(self._workers), len(due))
+            for outcome in self._workers.collect(_PATIENCE):
+                self._add_finalist(*outcome)
 
         # Under a clock the log is not reproducible anyway, and a better model must not be lost.
         keep = {job.seed for job in jobs}

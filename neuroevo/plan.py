@@ -48,12 +48,7 @@ class Plan:
     e_gan: float | None = None
 
     def __post_init__(self) -> None:
-        convolves = (
-            self.space.has_convolutions
-            if self.strategy
-            else self.first and self.first.is_convolutional
-        )
-        if convolves and self.dataset.form.image is None:
+        if self.convolves and self.dataset.form.image is None:
             raise ValueError(
                 f"{self.dataset.name} is not images, so it has no use for convolutions. Give an "
                 "array of shape (count, height, width), or use dense layers, as in the space mlp."
@@ -63,6 +58,12 @@ class Plan:
         if isinstance(self.strategy, str) and self.strategy not in STRATEGIES:
             options = ", ".join(STRATEGIES)
             raise ValueError(f"Unknown strategy {self.strategy!r}. Choose from {options}.")
+
+    @property
+    def convolves(self) -> bool:
+        if self.strategy is None and self.first is not None:
+            return self.first.is_convolutional
+        return self.space.has_convolutions
 
     def with_fixed_length(self, iterations: int | None) -> Plan:
         if iterations is None:

@@ -1,6 +1,7 @@
 """What a search prints while it runs, on standard error."""
 
 import sys
+from typing import Self
 
 from tqdm import tqdm
 
@@ -43,8 +44,11 @@ class Progress:
         self._bar.set_description_str(text, refresh=False)
         self._bar.update(share - self._bar.n)
 
-    def close(self, finished: bool) -> None:
-        if finished:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if error is None:
             self._bar.n = 1.0
             self._bar.set_description_str(f"{self._evaluations} tried, {self._best}", refresh=False)
         self._bar.close()

@@ -65,6 +65,10 @@ class Run:
         figures: Figures | None = self._store.note("figures")
         return figures
 
+    def json_lines(self) -> list[str]:
+        """The log, a JSON object per line."""
+        return self._store.json_lines()
+
     def to_dataframe(self) -> DataFrame:
         """The log, a row per line, with a further column for each gene."""
         import pandas

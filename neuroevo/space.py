@@ -95,7 +95,7 @@ class Space:
             return _parse(source)
         if source in SPACES:
             return _parse(_builtin(str(source)), base=None)
-        if not Path(source).is_file():
+        if not (isinstance(source, str | PathLike) and Path(source).is_file()):
             raise ValueError(f"Unknown space '{source}'. Use {', '.join(SPACES)} or a TOML file.")
         try:
             return _parse(tomllib.loads(Path(source).read_text(encoding="utf-8-sig")))

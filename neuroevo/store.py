@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
@@ -9,6 +10,8 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from autogan import Checkpoint
 from autogan.files import StrPath, replacing
@@ -25,6 +28,24 @@ CREATE TABLE search (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE final (seed INTEGER PRIMARY KEY, json TEXT NOT NULL);
 """
 _LOCK = ".lock"
+_ADVICE = {
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "Free some space, and try again."),
+    **dict.fromkeys((sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN), "Check its permissions."),
+    sqlite3.SQLITE_BUSY: "Close the program that has it open.",
+}
+_LINES = msgspec.json.Decoder(Evaluation)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Looking for cycles among a long log's objects would take twice as long as making them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _key(evaluation: Evaluation) -> int:
@@ -67,13 +88,17 @@ class Store:
                 f"Another search is running in {self.folder}. Wait, or choose another folder."
             ) from None
         with lock:
+            for leftover in self.folder.glob("**/.partial-*"):  # Of a search that was killed.
+                leftover.unlink()
             yield
 
     def create(self, notes: Mapping[str, Any]) -> None:
-        with replacing(self.log_path) as partial, closing(sqlite3.connect(partial)) as db, db:
+        with replacing(self.log_path) as partial, closing(sqlite3.connect(":memory:")) as db:
             db.executescript(_SCHEMA)
             rows = [(name, json.dumps(value)) for name, value in notes.items()]
             db.executemany("INSERT INTO notes VALUES (?, ?)", rows)
+            db.commit()
+            partial.write_bytes(db.serialize())
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -87,21 +112,39 @@ class Store:
                     raise ValueError(f"{self.folder} has a newer format. Upgrade neuroevo-gan.")
                 yield db
         except sqlite3.Error as error:
-            raise OSError(f"Cannot use {self.log_path}: {error}.") from error
+            advice = _ADVICE.get(
+                getattr(error, "sqlite_errorcode", 0) & 255, "Restore it from a copy."
+            )
+            raise OSError(f"Cannot use {self.log_path}: {error}. {advice}") from error
+        except (msgspec.DecodeError, TypeError) as error:
+            raise OSError(
+                f"{self.log_path} is damaged ({error}). Restore it from a copy."
+            ) from error
 
     def note(self, name: str) -> Any:
         with self._transaction() as db:
             row = db.execute("SELECT json FROM notes WHERE name = ?", (name,)).fetchone()
-        return None if row is None else json.loads(row[0])
+            return None if row is None else msgspec.json.decode(row[0])
 
     def set_note(self, name: str, value: Any) -> None:
         with self._transaction() as db:
-            db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
+            db.execute(
+                "REPLACE INTO notes VALUES (?, ?)", (name, msgspec.json.encode(value).decode())
+            )
 
     def _lines(self, table: str) -> list[Evaluation]:
-        with self._transaction() as db:
+        with self._transaction() as db, _no_collection():
             rows = db.execute(f"SELECT json FROM {table}").fetchall()
-        return [Evaluation.from_dict(json.loads(text)) for (text,) in rows]
+            return [_LINES.decode(text) for (text,) in rows]
+
+    def json_lines(self) -> list[str]:
+        """What `log` holds, as text."""
+        finalists = self.finalists()
+        with self._transaction() as db:
+            rows = db.execute("SELECT id, json FROM search ORDER BY id").fetchall()
+        lines = [text for place, (number, text) in enumerate(rows) if number == place]
+        numbered = (renumbered(e, number) for number, e in enumerate(finalists, len(lines)))
+        return lines + [json.dumps(evaluation.to_dict()) for evaluation in numbered]
 
     def results(self) -> dict[int, Evaluation]:
         """The search's results by id, with any that finished ahead of an unfinished one."""

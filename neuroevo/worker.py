@@ -1,13 +1,9 @@
-"""Running jobs, in worker processes that hold the data for the length of a search."""
+"""Running a job, wherever that is."""
 
 import math
-import os
-import signal
-import threading
+import pickle
 import time
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,8 +15,42 @@ from neuroevo.jobs import Evaluation, Job
 Outcome = tuple[Evaluation, Checkpoint | None]
 Sources = Mapping[str, tuple[Genome, Checkpoint]]  # By role, what a job starts from.
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_installed: dict[str, Any] = {}
+_MOST_BORROWED = 4
+
+# By a search's key, its task and device. Nobody will remove those that came along with a job.
+_installed: dict[str, tuple[Task, str]] = {}
+_borrowed: dict[str, tuple[Task, str]] = {}
+
+
+class Order:
+    """A job with all that it needs but the task. Dask would take a tuple or a dataclass apart."""
+
+    def __init__(self, job: Job, sources: Sources, deadline: float) -> None:
+        self.job, self.sources, self.deadline = job, sources, deadline
+
+
+class NotInstalled(Exception):
+    """This worker has not been sent the search's task."""
+
+
+def install(key: str, task: Task, device: str) -> None:
+    _installed[key] = task, device
+
+
+def uninstall(key: str) -> None:
+    _installed.pop(key, None)
+
+
+def run_order(key: str, order: Order, data: bytes | None = None) -> Outcome:
+    """`data` is the pickled task and device, from the driver."""
+    if data is not None:
+        _borrowed[key] = pickle.loads(data)
+        for old in list(_borrowed)[:-_MOST_BORROWED]:
+            _borrowed.pop(old, None)
+    if (assignment := _installed.get(key) or _borrowed.get(key)) is None:
+        raise NotInstalled
+    task, device = assignment
+    return evaluate(order.job, task, order.sources, order.deadline, device)
 
 
 def _start(job: Job, task: Task, sources: Sources) -> Checkpoint:
@@ -37,21 +67,14 @@ def _start(job: Job, task: Task, sources: Sources) -> Checkpoint:
     return replace(fresh, gan=replace(fresh.gan, iteration=age, **inherited))
 
 
-def evaluate(
-    job: Job,
-    task: Task,
-    sources: Sources,
-    deadline: float = math.inf,
-    device: str = "auto",
-) -> Outcome:
-    """Train a job. A failure is a result like any other: nothing is raised."""
-    genome, began = job.proposal.genome, time.thread_time()
-    failed = Evaluation(
+def failure(job: Job, task: Task, error: str | None) -> Evaluation:
+    proposal, pairing = job.proposal, job.proposal.pairing
+    return Evaluation(
         id=job.id,
         generation=job.generation,
-        parents=job.proposal.parents,
-        operator=job.proposal.operator,
-        genome=genome,
+        parents=proposal.parents,
+        operator=proposal.operator,
+        genome=proposal.genome,
         seed=job.seed,
         phase=job.phase,
         networks=job.networks,
@@ -63,25 +86,34 @@ def evaluate(
         best_iteration=None,
         iterations=0,
         stop_reason="error",
-        cost=iteration_cost(genome, task.data.layout),
+        cost=iteration_cost(proposal.genome, task.data.layout),
         seconds=0.0,
         oracle_seconds=0.0,
+        error=error,
+        role=pairing.role if pairing else None,
+        opponents=pairing.opponents if pairing else (),
+        species=pairing.species if pairing else None,
     )
-    if (pairing := job.proposal.pairing) is not None:
-        failed = replace(
-            failed, role=pairing.role, opponents=pairing.opponents, species=pairing.species
-        )
+
+
+def evaluate(
+    job: Job, task: Task, sources: Sources, deadline: float = math.inf, device: str = "cpu"
+) -> Outcome:
+    """Train a job. A failure is a result like any other, but lack of memory is worth a retry."""
+    genome, pairing, began = job.proposal.genome, job.proposal.pairing, time.thread_time()
     try:
         start = _start(job, task, sources)
         training = train(genome, task, job.schedule, start, deadline=deadline, device=device)
+    except MemoryError:
+        raise
     except Exception as error:
-        seconds = round(time.thread_time() - began, 6)
-        return replace(failed, seconds=seconds, error=f"{type(error).__name__}: {error}"), None
+        failed = failure(job, task, f"{type(error).__name__}: {error}")
+        return replace(failed, seconds=round(time.thread_time() - began, 6)), None
 
     stopper, reason = training.checkpoint.stopper, training.stop_reason
     diverged = reason == "diverged" or stopper.best_score is None
     evaluation = replace(
-        failed,
+        failure(job, task, None),
         status="diverged" if diverged else "pruned" if reason == "pruned" else "ok",
         score=None if diverged else stopper.best_score,
         curve=tuple((at, score if math.isfinite(score) else None) for at, score in stopper.curve),
@@ -98,35 +130,3 @@ def evaluate(
         error_rate = task.discriminator_error(genome, opponent.generator, gan.discriminator)
         evaluation = replace(evaluation, discriminator_error=error_rate)
     return evaluation, None if diverged else training.checkpoint
-
-
-def _install(task: Task, device: str, driver: int) -> None:
-    def follow_driver() -> None:
-        while os.getppid() == driver:
-            time.sleep(0.5)
-        os._exit(1)
-
-    # Ctrl-C reaches the whole process group, and is the driver's to handle.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.getppid() == driver:
-        threading.Thread(target=follow_driver, daemon=True).start()
-    _installed.update(task=task, device=device)
-
-
-def run_job(job: Job, sources: Sources, deadline: float) -> Outcome:
-    """`evaluate`, inside a process of `worker_pool`."""
-    return evaluate(job, _installed["task"], sources, deadline, _installed["device"])
-
-
-@contextmanager
-def worker_pool(task: Task, workers: int, device: str) -> Iterator[Executor]:
-    from loky import ProcessPoolExecutor
-
-    arguments = (task, device, os.getpid())
-    pool = ProcessPoolExecutor(workers, initializer=_install, initargs=arguments, env=ONE_THREAD)
-    try:
-        yield pool
-    except BaseException:
-        pool.shutdown(kill_workers=True)
-        raise
-    pool.shutdown()

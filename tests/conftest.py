@@ -3,6 +3,7 @@ import pytest
 
 import neuroevo
 from autogan import Encoder, Genome, Layer, Neighbours, Network, Reference, Task
+from autogan.engines import count_gpus
 from neuroevo.data.mixtures import MIXTURES
 
 
@@ -76,3 +77,13 @@ def inception_file():
         return hf_hub_download(REPOSITORY, FILE)
     except OSError:
         pytest.skip("Hugging Face cannot be reached")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not count_gpus():
+        pytest.skip("there is no GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param

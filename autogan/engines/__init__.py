@@ -1,5 +1,7 @@
 """Engines advance a GAN and run its generator. Everything else exists once, above them."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 from autogan.batches import TrainingSet
@@ -8,11 +10,12 @@ from autogan.genome import Genome
 from autogan.simd.vector import Floats
 from autogan.state import GANState
 
-DEVICES = ("auto", "cpu", "cuda")
-ENGINES = ("auto", "compiled", "torch")
+ENGINES = ("auto", "compiled", "torch", "interleaved")
 
 
 class Engine(Protocol):
+    clock: Callable[[], float]  # What its time is measured by.
+
     def advance(self, iterations: int) -> None:
         """Train. An iteration is D's updates and then G's, each on a fresh batch."""
 
@@ -23,15 +26,10 @@ class Engine(Protocol):
         """A copy of the current state."""
 
 
-def check_device(device: str) -> None:
-    """Raise ValueError unless training can run there."""
-    if device not in DEVICES:
-        raise ValueError(f"Unknown device {device!r}. Choose from {', '.join(DEVICES)}.")
-    if device == "cuda":
-        import torch
+def count_gpus() -> int:
+    import torch
 
-        if not torch.cuda.is_available():
-            raise ValueError("The device is cuda, but torch finds no GPU. Use the device cpu.")
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
 def open_engine(
@@ -39,23 +37,30 @@ def open_engine(
     data: TrainingSet,
     state: GANState,
     engine: str = "auto",
-    device: str = "auto",
+    device: str = "cpu",
     e_gan: float | None = None,
-) -> Engine:
-    """The compiled engine on the CPU, and the torch engine on a GPU or when it is asked for."""
-    check_device(device)
+) -> AbstractContextManager[Engine]:
+    """`auto` is `compiled` on the CPU, and on a GPU `interleaved`: torch, replayed as a graph
+    beside other threads' trainings. E-GAN's choices need the host, so it runs on plain `torch`."""
     if engine not in ENGINES:
         raise ValueError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
-    if engine == "compiled" and device == "cuda":
-        raise ValueError("The compiled engine runs only on the CPU. Use the torch engine on cuda.")
-    if engine == "torch" or device == "cuda" or e_gan is not None:
-        import torch
+    if engine in ("auto", "compiled") and device == "cpu" and e_gan is None:
+        return nullcontext(CompiledEngine(genome, data, state))
+    if engine == "compiled":
+        raise ValueError(
+            "The compiled engine runs only plain GANs on the CPU. Use the engine auto."
+        )
+    import torch
 
-        from autogan.engines.eager import Draws, TorchEngine
-        from autogan.engines.egan import EGANEngine
+    from autogan.engines.eager import Draws, TorchEngine
+    from autogan.engines.egan import EGANEngine
+    from autogan.engines.interleaved import interleaved
 
-        draws = Draws(genome, data, torch.device("cuda" if device == "cuda" else "cpu"))
-        if e_gan is not None:
-            return EGANEngine(genome, data, state, draws, e_gan)
-        return TorchEngine(genome, data, state, draws)
-    return CompiledEngine(genome, data, state)
+    if device != "cpu" and not count_gpus():
+        raise ValueError(f"The device is {device}, but torch finds no GPU. Use the device cpu.")
+    place = torch.device("cuda:0" if device == "cuda" else device)
+    if e_gan is not None:
+        return nullcontext(EGANEngine(genome, data, state, Draws(genome, data, place), e_gan))
+    if engine == "torch":
+        return nullcontext(TorchEngine(genome, data, state, Draws(genome, data, place)))
+    return interleaved(genome, data, state, place)

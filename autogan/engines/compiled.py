@@ -1,5 +1,6 @@
 """The compiled engine, and compiled inference for any one network."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,6 +34,8 @@ class CompiledNetwork:
 
 
 class CompiledEngine:
+    clock = time.thread_time
+
     def __init__(self, genome: Genome, data: TrainingSet, state: GANState) -> None:
         networks = g, d = [network_stages(genome, data.layout, role) for role in ROLES]
         plan = Plan(networks, data.layout.classes, genome.batch_size)

@@ -3,7 +3,9 @@
 An iteration reads its counters from tensors and never waits for the host, so a GPU can replay it.
 """
 
-from functools import lru_cache
+import math
+import time
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -82,7 +84,8 @@ class _Player:
             rate = annealed_rate(self._rate, genome.annealing, iteration)
             self._adam.param_groups[0]["lr"].copy_(rate)
             self._adam.step()
-            weights.clamp_(-self._bound, self._bound)
+            if self._bound < math.inf:
+                weights.clamp_(-self._bound, self._bound)
             self.average.weights.lerp_(weights, 1 - average_decay(genome.averaging, self._steps))
 
     def _tensors(self) -> tuple[Tensor, ...]:
@@ -104,8 +107,17 @@ class _Player:
 
 
 class TorchEngine:
-    def __init__(self, genome: Genome, data: TrainingSet, state: GANState, draws: Draws) -> None:
-        self._genome, self._features, self._draws = genome, data.layout.features, draws
+    """With `halved`, products are in bfloat16. Weights, losses and Adam stay in float32."""
+
+    clock = time.thread_time
+
+    def __init__(
+        self, genome: Genome, data: TrainingSet, state: GANState, draws: Draws, halved: bool = False
+    ) -> None:
+        self._precision = partial(
+            torch.autocast, draws.device.type, torch.bfloat16, halved, cache_enabled=False
+        )
+        self._genome, self._features, self.draws = genome, data.layout.features, draws
         self._seed, self._iteration = state.seed, state.iteration
         self._clock = torch.tensor(float(state.iteration), device=draws.device)
         self._g = _Player(genome, data.layout, "generator", state.generator, draws.device)
@@ -113,24 +125,29 @@ class TorchEngine:
 
     def _batch(self) -> tuple[Tensor, Tensor, Tensor]:
         """Real rows, noise, and the labels of both."""
-        rows, noise = self._draws.batch()
+        rows, noise = self.draws.batch()
         real, labels = rows.tensor_split([self._features], dim=1)
         return real, noise, labels
 
+    def _fake(self, noise: Tensor, labels: Tensor) -> Tensor:
+        with self._precision():
+            return self._g.module(noise, labels, self.draws).float()
+
     def _judge(self, rows: Tensor, labels: Tensor, groups: int) -> Tensor:
         deviation = noise_deviation(self._genome.instance_noise, self._clock)
-        return self._d.module(rows, labels, self._draws, deviation, groups).float()
+        with self._precision():
+            return self._d.module(rows, labels, self.draws, deviation, groups).float()
 
     def _judge_both(self, real: Tensor, fake: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
         return self._judge(torch.cat([real, fake]), labels.repeat(2, 1), groups=2).chunk(2)
 
     def _judge_generated(self, noise: Tensor, labels: Tensor) -> Tensor:
-        return self._judge(self._g.module(noise, labels, self._draws), labels, groups=1)
+        return self._judge(self._fake(noise, labels), labels, groups=1)
 
     def _update_discriminator(self) -> None:
         loss, (real, noise, labels) = LOSSES[self._genome.loss], self._batch()
         with torch.no_grad():
-            fake = self._g.module(noise, labels, self._draws)
+            fake = self._fake(noise, labels)
         on_real, on_fake = self._judge_both(real, fake, labels)
         self._d.minimise((loss.real(on_real) + loss.fake(on_fake)).mean(), self._clock)
 
@@ -139,24 +156,29 @@ class TorchEngine:
         self._g.minimise(loss.generator(self._judge_generated(noise, labels)).mean(), self._clock)
 
     @torch.enable_grad()
-    def _iterate(self) -> None:
+    def iterate(self) -> None:
         for _ in range(self._genome.discriminator.updates):
             self._update_discriminator()
         for _ in range(self._genome.generator.updates):
             self._update_generator()
         self._clock += 1
 
+    def begin(self, iterations: int) -> None:
+        """Seed the draws, and count the iterations that the caller is about to run."""
+        self.draws.seek(self._seed, self._iteration)
+        self._iteration += iterations
+
     def advance(self, iterations: int) -> None:
         for _ in range(iterations):
-            self._draws.seek(self._seed, self._iteration)
-            self._iterate()
-            self._iteration += 1
+            self.begin(1)
+            self.iterate()
 
     @torch.no_grad()
     def generate(self, inputs: Floats) -> Floats:
-        rows = torch.tensor(inputs, device=self._draws.device)
-        outputs: Tensor = self._g.average(*rows.tensor_split([self._genome.latent_size], dim=1))
-        return outputs.numpy(force=True)
+        rows, latent = torch.tensor(inputs, device=self.draws.device), self._genome.latent_size
+        parts = rows.split(4 * self._genome.batch_size)
+        outputs = [self._g.average(part[:, :latent], part[:, latent:]) for part in parts]
+        return torch.cat(outputs).numpy(force=True)
 
     def state(self) -> GANState:
         return GANState(self._g.state(), self._d.state(), self._seed, self._iteration)

@@ -35,7 +35,7 @@ class EGANEngine(TorchEngine):
 
     def _fitness(self, real: Tensor, noise: Tensor, labels: Tensor) -> float:
         with torch.no_grad():
-            fake = self._g.module(noise, labels, self._draws)
+            fake = self._fake(noise, labels)
         on_real, on_fake = self._judge_both(real, fake, labels)
         loss = (_STANDARD.real(on_real) + _STANDARD.fake(on_fake)).mean()
         (gradient,) = torch.autograd.grad(loss, self._d.module.weights)

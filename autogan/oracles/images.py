@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from autogan.architecture import Stage, initial_weights
+from autogan.architecture import Stage, initial_weights, matrices
 from autogan.batches import Labels, with_labels
 from autogan.encoding import Rows
 from autogan.engines.compiled import CompiledNetwork
@@ -31,6 +31,10 @@ class _Extractor:
             window = Window("down", 3, 2 if min(source[:2]) > 4 else 1)
             self._stages.append(Stage("product", source, shape, (("relu", channels),), 0, window))
         self._weights = initial_weights(self._stages, rng)
+        # First filters that sum to zero see edges and speckle, and leave brightness to the rest.
+        first = next(matrices(self._stages, self._weights))
+        kernels = first[:, :-1].reshape(len(first), 9, -1)
+        kernels -= kernels.mean(1, keepdims=True)
 
         # One round of subspace iteration finds the leading components closely enough.
         centred = self._scaled(rows)
@@ -52,7 +56,7 @@ class _Extractor:
             for quarter in np.array_split(half, min(2, shape.width), 2)
         ]
         layout = with_labels(pixels @ self._axes / self._spread, labels, self._classes)
-        return Gaussian(np.hstack(quarters)), Gaussian(layout)
+        return Gaussian(np.sqrt(np.hstack(quarters))), Gaussian(layout)
 
 
 class Images(Oracle):

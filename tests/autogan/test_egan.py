@@ -20,8 +20,10 @@ def test_the_fittest_child_goes_on_with_its_own_adam_state(small_genome, task, m
     def step(mutations, fitnesses):
         monkeypatch.setattr(egan, "MUTATIONS", mutations)
         monkeypatch.setattr(egan.EGANEngine, "_fitness", lambda *_: fitnesses.pop(0))
-        engine = open_engine(small_genome, task.data, task.start(small_genome, 0).gan, e_gan=1.0)
-        engine.advance(1)
+        with open_engine(
+            small_genome, task.data, task.start(small_genome, 0).gan, e_gan=1.0
+        ) as engine:
+            engine.advance(1)
         return engine.state().generator
 
     only = dict([list(egan.MUTATIONS.items())[winner]])

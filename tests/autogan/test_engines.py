@@ -35,14 +35,16 @@ def training_set(classes=0, spans=SPANS, image=None):
 
 
 def trained(genome, data, engine, iterations, state=None):
-    runner = open_engine(genome, data, state or GANState.initial(genome, data.layout, 1), engine)
-    runner.advance(iterations)
+    start = state or GANState.initial(genome, data.layout, 1)
+    with open_engine(genome, data, start, engine) as runner:
+        runner.advance(iterations)
     return runner
 
 
 @pytest.fixture
-def assert_engines_agree(compiled_draws):
-    return partial(compare_engines, compiled_draws)
+def assert_engines_agree(compiled_draws, device, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    return partial(compare_engines, partial(compiled_draws, device=device))
 
 
 def compare_engines(draws, genome, data, iterations=3):

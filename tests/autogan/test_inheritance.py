@@ -6,8 +6,7 @@ import pytest
 from autogan import Genome, Layer, Network
 from autogan.architecture import Layout, Span, network_stages
 from autogan.batches import TrainingSet
-from autogan.engines import open_engine
-from autogan.engines.compiled import CompiledNetwork
+from autogan.engines.compiled import CompiledEngine, CompiledNetwork
 from autogan.genome import ROLES
 from autogan.inheritance import inherit
 from autogan.state import AVERAGE, MOMENTUM, WEIGHTS, GANState
@@ -33,7 +32,7 @@ PARENT = Genome(
 
 
 def trained(genome, state, iterations=3):
-    engine = open_engine(genome, DATA, state)
+    engine = CompiledEngine(genome, DATA, state)
     engine.advance(iterations)
     return engine.state()
 

@@ -9,7 +9,7 @@ import neuroevo
 from autogan import Images, Reference, Schedule, train
 from autogan.architecture import Layout, Span, iteration_work, network_stages
 from autogan.batches import TrainingSet
-from autogan.engines import open_engine
+from autogan.engines.compiled import CompiledEngine
 from autogan.genome import ROLES
 from autogan.state import GANState
 from autogan.windows import Shape
@@ -157,7 +157,7 @@ def test_every_genome_trains_on_every_size_of_image(name, rng):
         data = TrainingSet.of(
             rng.random((4, image.size), "f4"), np.arange(4) % 2 if classes else None, layout
         )
-        engine = open_engine(genome, data, GANState.initial(genome, layout, 0))
+        engine = CompiledEngine(genome, data, GANState.initial(genome, layout, 0))
         engine.advance(1)
         samples = engine.generate(np.ones((1, genome.latent_size + classes), "f4"))
         assert samples.shape == (1, image.size) and np.isfinite(samples).all()
