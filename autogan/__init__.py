@@ -16,6 +16,7 @@ from autogan.oracles.images import Images
 from autogan.oracles.mmd import MMD
 from autogan.oracles.neighbours import Neighbours
 from autogan.oracles.pretrained import FID, IS
+from autogan.oracles.tables import Tables
 from autogan.presets import PRESETS
 from autogan.stopping import Schedule, Stopper
 from autogan.task import Task
@@ -53,6 +54,7 @@ __all__ = [
     "Reference",
     "Schedule",
     "Stopper",
+    "Tables",
     "Task",
     "Training",
     "Watcher",

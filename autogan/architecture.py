@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,19 @@ from autogan.initialisers import INITIALISERS
 from autogan.simd.vector import Floats
 from autogan.windows import Shape, Window, count_taps
 
-_SPAN_ACTIVATIONS = {"linear": "identity", "bounded": "sigmoid", "symmetric": "tanh"}
+_SPAN_ACTIVATIONS = {
+    "linear": "identity",
+    "bounded": "sigmoid",
+    "symmetric": "tanh",
+    "categorical": "identity",
+}
 
 # Batch normalisation and the embedding's start, as in the AutoGAN paper's Keras program.
 NORM_EPSILON, NORM_MOMENTUM = 1e-3, 0.2
 _EMBEDDING_RANGE = 0.05
+
+TEMPERATURE = 0.5  # Of the softmax through which a choice passes its gradient.
+GUMBEL_FLOOR = 1e-7
 
 _WORK_PER_VALUE, _WORK_PER_WEIGHT = 50, 200  # Fitted to timings of random genomes of `cnn`.
 
@@ -25,7 +34,8 @@ SCALE, SHIFT, MEAN, SPREAD = range(4)  # The columns of a normalisation's matrix
 
 
 class Span(NamedTuple):
-    """Adjacent outputs of G of one type: `linear`, `bounded` to (0, 1) or `symmetric` (-1, 1)."""
+    """Adjacent outputs of G of one type: `linear`, `bounded` to (0, 1), `symmetric` in (-1, 1), or
+    the logits of one `categorical` choice."""
 
     kind: str
     size: int
@@ -52,6 +62,7 @@ class Stage(NamedTuple):
     | `normalise` | batch normalisation | scale, shift, running mean and variance |
     | `embed` | multiplies by a vector for the label | a column per class |
     | `select` | keeps the label's channel | nothing |
+    | `choose` | while training, draws each of `spans` one-hot, with softmax's gradient | nothing |
     | `dropout` | zeroes a share `rate` while training | nothing |
     | `jitter` | adds instance noise while training | nothing |
     """
@@ -64,6 +75,7 @@ class Stage(NamedTuple):
     window: Window | None = None
     init: str = "xavier"
     rate: float = 0.0
+    spans: tuple[tuple[int, int], ...] = ()  # (start, size)
 
     @property
     def rows(self) -> int:
@@ -166,6 +178,12 @@ def network_stages(genome: Genome, layout: Layout, role: str) -> tuple[Stage, ..
         source, labels = target, 0
     target, window = steps[-1]
     stages.append(Stage("product", source, target, output, 0, window, network.output_init))
+    starts = accumulate((span.size for span in layout.spans), initial=0)
+    choices = tuple(
+        (at, s.size) for at, s in zip(starts, layout.spans, strict=False) if s.kind == "categorical"
+    )
+    if choices and role == "generator":
+        stages.append(Stage("choose", target, target, spans=choices))
     if heads > 1:
         stages.append(Stage("select", target, Shape.vector(1)))
     return tuple(stages)

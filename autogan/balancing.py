@@ -10,8 +10,10 @@ from autogan.form import Form
 from autogan.genome import Genome
 from autogan.model import Model
 from autogan.oracles import OracleSource, Reference, make_oracle
-from autogan.oracles.scaling import Scaling
+from autogan.oracles.scaling import scaling_of
 from autogan.simd.vector import Floats
+from autogan.tables.encoding import TableEncoder
+from autogan.tables.fitting import fit_table
 from autogan.task import Task
 
 _MOST_TRAINED = 20_000  # Rows in all, shared equally by the classes.
@@ -33,6 +35,7 @@ class Balancer:
         scaling: str,
         oracle: OracleSource,
         rng: np.random.Generator,
+        categorical: tuple[bool, ...] | None = None,
     ) -> None:
         counts = np.bincount(labels)
         members = [rng.permutation(np.flatnonzero(labels == c)) for c in range(len(counts))]
@@ -43,17 +46,25 @@ class Balancer:
             for most in (each, np.clip(counts.min(), _LEAST_JUDGED, _MOST_JUDGED))
         )
         self.reference = Reference(
-            rows[judged], labels[judged], None, rows[known], labels[known], shape
+            rows[judged], labels[judged], None, rows[known], labels[known], shape, categorical
         )
         self._form = Form(
-            shape, ("float64",), None, tuple(range(len(counts))), tuple(counts.tolist())
+            shape,
+            "float64",
+            None,
+            tuple(range(len(counts))),
+            tuple(np.minimum(counts, each).tolist()),
         )
-        encoder, judge = Encoder.fit(rows[known], scaling), make_oracle(oracle, self.reference)
+        judge = make_oracle(oracle, self.reference)
+        if categorical is None:
+            encoder: Encoder | TableEncoder = Encoder.fit(rows[known], scaling)
+        else:
+            encoder = fit_table(rows[known], labels[known], categorical)
         seed, self._seed = rng.integers(2**32, size=2).tolist()
         self.task = Task.of(rows[trained], labels[trained], encoder, judge, seed, self._form.image)
 
     def model(self, genome: Genome, weights: Floats) -> Model:
-        return Model(genome, weights, self.task.encoder, self._form)
+        return Model.of(genome, weights, self.task.encoder, self._form)
 
     def _forest(self, reference: Reference) -> ExtraTreesClassifier:
         forest = ExtraTreesClassifier(_TREES, class_weight="balanced", random_state=self._seed)
@@ -62,14 +73,15 @@ class Balancer:
 
     def _scaled(self, rows: Rows) -> Floats:
         """Trees work in float32, which would merge values that differ little beside their size."""
-        return self.reference.once(Scaling, False).rows(rows)
+        return scaling_of(self.reference, standardise=False).rows(rows)
 
     def _refined(self, drawn: Rows, label: int) -> tuple[Rows, NDArray[np.float64]]:
         """Every other row with the class's own margins, and each row's lag in the forest's vote."""
         rows, labels = self.reference.known
         real, half = np.sort(rows[labels == label], axis=0), drawn[::2]
         quantiles = real[((np.arange(len(half)) + 0.5) / len(half) * len(real)).astype(np.intp)]
-        np.put_along_axis(half, half.argsort(0, stable=True), quantiles, 0)
+        if self.reference.categorical is None:  # It would break a mixed table's exact relations.
+            np.put_along_axis(half, half.argsort(0, stable=True), quantiles, 0)
         votes = self.reference.once(self._forest).predict_proba(self._scaled(drawn))
         return drawn, votes.max(1) - votes[:, label]
 
@@ -82,7 +94,7 @@ class Balancer:
         if not refine:
             return model.generate(count, np.full(count, label), self._seed + label)
         size = max(count, _LEAST_DRAWN)
-        rows, lags = np.empty((0, self.task.data.layout.features)), np.empty(0)
+        rows, lags = np.empty((0, self.task.encoder.columns)), np.empty(0)
         for turn in range(_ROUNDS):
             drawn = model.generate(size, np.full(size, label), self._seed + label, turn * size)
             drawn, lag = self._refined(drawn, label)

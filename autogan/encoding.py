@@ -15,7 +15,7 @@ from autogan.simd.vector import Floats
 
 Rows = NDArray[np.float64]
 
-_KNOTS = 513
+KNOTS = 513
 _LIMIT = 3.0  # Quantile-scaled values lie within ±_LIMIT.
 # Each scaling's kind of span, and the encoded values of its first and last knots.
 SCALINGS = {
@@ -24,7 +24,7 @@ SCALINGS = {
     "symmetric": ("symmetric", -1.0, 1.0),
 }
 _RANK_SHARE, _AWKWARD_RANK_SHARE = 0.55, 0.85
-_NORMAL_CDF = np.array([NormalDist().cdf(z) for z in np.linspace(-_LIMIT, _LIMIT, _KNOTS)])
+_NORMAL_CDF = np.array([NormalDist().cdf(z) for z in np.linspace(-_LIMIT, _LIMIT, KNOTS)])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,7 +33,8 @@ class Encoder:
 
     `knots` is (columns, K): each column's values at K evenly spaced points of the encoded range.
     Equal neighbours give a frequent value an interval of its own, so a GAN can hit it exactly.
-    Decoding stays within the knots, and rounds the columns marked `whole`.
+    Decoding stays within the knots, and rounds the columns marked `whole`. Labels, seeds and
+    calibration matter only to a `TableEncoder`, which has the same methods.
     """
 
     scaling: str
@@ -57,6 +58,18 @@ class Encoder:
         knots = np.tile([float(rows.min()), float(rows.max())], (rows.shape[1], 1))
         return cls("symmetric", knots, np.full(len(knots), (rows == rows.round()).all()))
 
+    def __post_init__(self) -> None:
+        # The compiled decoder checks no bounds.
+        fits = self.knots.shape == (*self.whole.shape, KNOTS if self.scaling == "quantile" else 2)
+        if not (
+            fits and self.knots.ndim == 2 and self.knots.dtype.char + self.whole.dtype.char == "d?"
+        ):
+            raise ValueError("The encoder's arrays do not fit together.")
+
+    @property
+    def columns(self) -> int:
+        return len(self.knots)
+
     @property
     def spans(self) -> tuple[Span, ...]:
         return (Span(SCALINGS[self.scaling][0], len(self.knots)),)
@@ -65,7 +78,7 @@ class Encoder:
     def interval(self) -> tuple[float, float]:
         return SCALINGS[self.scaling][1:]
 
-    def encode(self, rows: Rows, rng: np.random.Generator) -> Floats:
+    def encode(self, rows: Rows, rng: np.random.Generator, labels: object = None) -> Floats:
         """A value that owns an interval is spread over it at random."""
         low, high = self.interval
         if self.scaling != "quantile":
@@ -83,7 +96,10 @@ class Encoder:
             out[tied] = np.interp(shares, _NORMAL_CDF, grid)
         return encoded.T
 
-    def decode(self, encoded: Floats) -> Rows:
+    def calibrated(self, encoded: Floats) -> Encoder:
+        return self
+
+    def decode(self, encoded: Floats, labels: object = None, seed: int = 0, skip: int = 0) -> Rows:
         rows = np.empty(encoded.shape)
         _interpolate(np.ascontiguousarray(encoded), *self.interval, self.knots, self.whole, rows)
         return rows
@@ -101,8 +117,8 @@ def _quantile_knots(column: NDArray[np.float64]) -> NDArray[np.float64]:
     """
     values = np.sort(column)
     if values[0] == values[-1]:
-        return np.full(_KNOTS, values[0])
-    ranks = np.linspace(0, 1, _KNOTS)
+        return np.full(KNOTS, values[0])
+    ranks = np.linspace(0, 1, KNOTS)
     picks = ((_NORMAL_CDF - _NORMAL_CDF[0]) / np.ptp(_NORMAL_CDF) * (len(values) - 1)).round()
     quantiles = values[picks.astype(np.intp)]
     linear = (quantiles - values[0]) / (values[-1] - values[0])

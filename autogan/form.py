@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autogan.batches import Labels
 from autogan.encoding import Rows
+from autogan.tables.columns import Column, Label
 from autogan.windows import Shape
 
-Label = str | int | float | bool
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 Array = Any  # NumPy's or torch's.
 
 LEAST_SIDE = 8
@@ -54,23 +57,32 @@ def shaped(rows: Array, shape: tuple[int, ...]) -> Array:
 
 @dataclass(frozen=True, slots=True)
 class Form:
-    """An array has a row `shape` and one dtype. A table has `columns`, each with a dtype.
+    """An array has a row `shape` and one dtype. A table has `columns`, and its shape counts those
+    that are modelled.
 
     `classes` are the labels' values and `class_counts` their training counts. `target` names the
     label's column, which stands at `target_position` in a table.
     """
 
     shape: tuple[int, ...]
-    dtypes: tuple[str, ...]
-    columns: tuple[str | int, ...] | None = None
+    dtype: str
+    columns: tuple[Column, ...] | None = None
     classes: tuple[Label, ...] = ()
     class_counts: tuple[int, ...] = ()
     target: str | int = "y"
     target_position: int | None = None
+    target_dtype: str | None = None
 
     @property
     def image(self) -> Shape | None:
         return image_of(self.shape)
+
+    @property
+    def categorical(self) -> tuple[bool, ...] | None:
+        """For a table, which of the modelled columns hold categories."""
+        if self.columns is None:
+            return None
+        return tuple(c.categories is not None for c in self.columns if c.is_modelled)
 
     def class_number(self, label: Label) -> int:
         """The class with that value, or with that spelling, as a command line gives it."""
@@ -87,14 +99,37 @@ class Form:
         return values
 
     def array(self, rows: Rows) -> NDArray[Any]:
-        return np.ascontiguousarray(shaped(rows, self.shape), np.result_type(*set(self.dtypes)))
+        if self.columns is None:
+            return np.ascontiguousarray(shaped(rows, self.shape), self.dtype)
+        return np.asarray(self.frame(rows, None).to_numpy())
 
-    def table(self, rows: Rows, labels: Labels | None) -> dict[str | int, NDArray[Any]]:
-        """Named columns, the label's among them. An array's are called x0, x1 and so on."""
-        names = self.columns or [f"x{column}" for column in range(rows.shape[1])]
-        dtypes = self.dtypes if self.columns else self.dtypes * len(names)
-        columns = [(n, c.astype(t)) for n, c, t in zip(names, rows.T, dtypes, strict=True)]
+    def frame(self, rows: Rows, labels: Labels | None, first: int = 0) -> DataFrame:
+        """With any label as a column. An array's columns are called x0, x1 and so on. `first` is
+        the number of the first row among the samples."""
+        import pandas
+
+        table: dict[Any, Any] = (
+            {f"x{n}": c for n, c in enumerate(rows.T.astype(self.dtype))}
+            if self.columns is None
+            else {}
+        )
+        numbers = iter(rows.T)
+        for column in self.columns or ():
+            own = (
+                column.values(next(numbers))
+                if column.is_modelled
+                else column.made_up(first, len(rows))
+            )
+            table[column.name] = own
+        frame = pandas.DataFrame(table, copy=False)
         if labels is not None:
-            position = len(columns) if self.target_position is None else self.target_position
-            columns.insert(position, (self.target, self.label_values(labels)))
-        return dict(columns)
+            classes = Column(
+                self.target, "categorical", self.target_dtype or "category", self.classes
+            )
+            values = classes.values(labels) if self.target_dtype else self.label_values(labels)
+            frame.insert(
+                len(table) if self.target_position is None else self.target_position,
+                self.target,
+                values,
+            )
+        return frame

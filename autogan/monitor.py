@@ -112,8 +112,9 @@ class Monitor(Watcher[dict[str, Any]]):
                 parts.append(flattened(as_array(self._generator(*inputs))))
         return np.vstack(parts)
 
-    def _sample(self, oracle: Oracle) -> Rows:
-        return self._generate(oracle.count, oracle.labels)
+    def _sample(self, oracle: Oracle) -> Rows | None:
+        samples = self._generate(oracle.count, oracle.labels)
+        return samples if np.isfinite(samples).all() else None
 
     def step(self) -> bool:
         """Count an iteration, and score the generator if a unit has ended. True means stop."""

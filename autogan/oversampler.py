@@ -4,16 +4,24 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas
 from imblearn.over_sampling.base import BaseOverSampler
+from imblearn.utils import check_target_type
 from scipy import sparse
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
 
 from autogan.balancing import Balancer
-from autogan.form import flattened, shaped
+from autogan.form import Form, flattened, shaped
 from autogan.oracles import OracleSource
 from autogan.presets import read_genome
 from autogan.stopping import Schedule
+from autogan.tables.inference import as_numbers
 from autogan.trainer import train
+
+
+def _is_sparse(dtype: Any) -> bool:
+    return isinstance(dtype, pandas.SparseDtype)
 
 
 class GANOverSampler(BaseOverSampler):
@@ -58,14 +66,34 @@ class GANOverSampler(BaseOverSampler):
 
     def fit_resample(self, X: Any, y: Any, **params: Any) -> tuple[Any, Any]:
         """The original rows, untouched and in order, and then the new ones."""
-        resampled, labels = super().fit_resample(X, y, **params)
-        # A frame of mixed dtypes has been through float64, which large integers do not survive.
-        for position, dtype in enumerate(X.dtypes if hasattr(X, "columns") else ()):
-            if dtype.kind in "iu" and not hasattr(dtype, "fill_value"):
-                resampled.iloc[: len(X), position] = X.iloc[:, position].array
-        return resampled, labels
+        if not isinstance(X, pandas.DataFrame) or X.dtypes.map(_is_sparse).all():
+            return super().fit_resample(X, y, **params)
+        if not X.columns.is_unique:
+            raise ValueError(
+                f"Two columns are called {X.columns[X.columns.duplicated()][0]!r}. Rename one."
+            )
+        columns, rows = as_numbers(dict(X.items()), {})  # type: ignore[arg-type]
+        form = Form(rows.shape[1:], "float64", columns)
+        numeric = all(dtype.kind in "biuf" for dtype in X.dtypes)
+        categorical = None if numeric else form.categorical
+        rows, labels = super().fit_resample(rows, y, categorical=categorical, **params)
+        validate_data(self, X, skip_check_array=True)
+        new = form.frame(rows[len(X) :], None).set_axis(X.columns, axis=1)
+        return pandas.concat([X, new], ignore_index=True), labels
 
-    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+    def _check_X_y(self, X: Any, y: Any, accept_sparse: Any = None) -> tuple[Any, Any, bool]:
+        y, binarised = check_target_type(y, indicate_one_vs_all=True)
+        if isinstance(X, pandas.DataFrame) and not X.dtypes.map(_is_sparse).all():  # From `fit`.
+            return validate_data(self, X, skip_check_array=True), y, binarised
+        options = {"accept_sparse": ["csr", "csc"], "ensure_all_finite": "allow-nan"}
+        return *validate_data(self, X, y, **options), binarised
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _fit_resample(self, X: Any, y: Any, categorical: Any = None) -> tuple[Any, Any]:
         genome = read_genome(self.genome)
         schedule = Schedule(self.unit, self.patience, self.iterations)
         shape = self.shape or X.shape[1:]
@@ -83,7 +111,9 @@ class GANOverSampler(BaseOverSampler):
         )
         dense = np.asarray(X.toarray() if sparse.issparse(X) else X, np.float64)
         rows = flattened(dense.reshape(len(dense), *shape))
-        balancer = Balancer(rows, labels, shape, self.scaling, self.oracle, rng)
+        if categorical is None and np.isnan(rows).any():
+            categorical = (False,) * rows.shape[1]
+        balancer = Balancer(rows, labels, shape, self.scaling, self.oracle, rng, categorical)
         start = balancer.task.start(genome, int(rng.integers(2**63)))
         training = train(genome, balancer.task, schedule, start)
         stopper, weights = training.checkpoint.stopper, training.checkpoint.snapshot

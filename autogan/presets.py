@@ -35,9 +35,12 @@ PRESETS = {
         batch_size=64,
         averaging=0.2,
         generator=Network(
-            layers=tuple(Layer(kind="deconv", size=n, normalisation="batch") for n in (32, 16))
+            output_init="dcgan",
+            layers=tuple(Layer(kind="deconv", size=n, normalisation="batch") for n in (32, 16)),
         ),
-        discriminator=Network(layers=tuple(Layer(kind="conv", size=n) for n in (16, 32))),
+        discriminator=Network(
+            output_init="dcgan", layers=tuple(Layer(kind="conv", size=n) for n in (16, 32))
+        ),
     ),
     # `tables`, cut down. It did better for rare classes than the winners of searches for them.
     "oversampler": Genome(

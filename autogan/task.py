@@ -17,6 +17,7 @@ from autogan.oracles import Oracle
 from autogan.simd.vector import Floats
 from autogan.state import WEIGHTS, GANState, NetworkState
 from autogan.stopping import Schedule, Stopper
+from autogan.tables.encoding import TableEncoder
 from autogan.windows import Shape
 
 
@@ -29,7 +30,7 @@ class Task:
     """
 
     data: TrainingSet
-    encoder: Encoder
+    encoder: Encoder | TableEncoder
     oracle: Oracle
     noise_seed: int
     held_out: Floats | None = None
@@ -40,7 +41,7 @@ class Task:
         cls,
         rows: Rows,
         labels: Labels | None,
-        encoder: Encoder,
+        encoder: Encoder | TableEncoder,
         oracle: Oracle,
         seed: int = 0,
         image: Shape | None = None,
@@ -48,7 +49,7 @@ class Task:
         """`labels` number the classes from 0."""
         rng = np.random.default_rng(seed)
         layout = Layout(encoder.spans, 0 if labels is None else int(labels.max()) + 1, image)
-        data = TrainingSet.of(encoder.encode(rows, rng), labels, layout)
+        data = TrainingSet.of(encoder.encode(rows, rng, labels), labels, layout)
         return cls(data, encoder, oracle, int(rng.integers(2**63)))
 
     def paced(self, genome: Genome, schedule: Schedule) -> Schedule:
@@ -69,7 +70,14 @@ class Task:
         )
         labels = real[:, layout.features :]
         noise = draw_noise(genome.latent, genome.latent_size, len(real), self.noise_seed)
-        fake = np.hstack([generate(g.values[WEIGHTS], np.hstack([noise, labels])), labels])
+        made = generate(g.values[WEIGHTS], np.hstack([noise, labels]))
+        for start, size in network_stages(genome, layout, "generator")[-1].spans:
+            logits = made[:, start : start + size]
+            noisy = logits + np.random.default_rng([self.noise_seed, start]).gumbel(
+                size=logits.shape
+            )
+            logits[:] = noisy == noisy.max(1, keepdims=True)
+        fake = np.hstack([made, labels])
         margins = judge(d.values[WEIGHTS], real) - judge(d.values[WEIGHTS], fake).T
         return 1 - float((margins > 0).mean() + (margins == 0).mean() / 2)
 

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
+
 from autogan.batches import with_labels
 from autogan.checkpoint import Checkpoint
 from autogan.encoding import Rows
@@ -77,8 +79,10 @@ def _follow(
         noise = draw_noise(genome.latent, genome.latent_size, oracle.count, task.noise_seed)
         return with_labels(noise, oracle.labels, task.data.layout.classes)
 
-    def sample(oracle: Oracle) -> Rows:
-        return task.encoder.decode(runner.generate(inputs(oracle)))
+    def sample(oracle: Oracle) -> Rows | None:
+        if not np.isfinite(encoded := runner.generate(inputs(oracle))).all():
+            return None
+        return task.encoder.calibrated(encoded).decode(encoded, oracle.labels, task.noise_seed)
 
     while active := [watcher for watcher in (own, *watchers) if watcher.stop_reason is None]:
         wall, began = time.time(), runner.clock()

@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from autogan.encoding import Rows
 from autogan.oracles import Oracle
 from autogan.stopping import Schedule, Stopper
@@ -58,11 +56,13 @@ class Watcher(Generic[Weights]):
         """The iteration of the next score."""
         return min(self.iterations + self.schedule.unit, self.schedule.iterations)
 
-    def look(self, sample: Callable[[Oracle], Rows], weights: Callable[[], Weights]) -> None:
-        """Score the generator as it is at the iteration that is `due`."""
+    def look(self, sample: Callable[[Oracle], Rows | None], weights: Callable[[], Weights]) -> None:
+        """Score the generator as it is at the iteration that is `due`.
+
+        `sample` gives None if the generator's output is not finite.
+        """
         began, samples = self.clock(), sample(self.oracle)
-        finite = np.isfinite(samples).all()
-        score = float(self.oracle(samples, self.oracle.labels)) if finite else math.nan
+        score = math.nan if samples is None else float(self.oracle(samples, self.oracle.labels))
         self.stopper = self.stopper.observe(self.due, score)
         if self.stopper.failures == 0:
             self.weights = weights()

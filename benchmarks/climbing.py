@@ -33,7 +33,7 @@ def main() -> None:
     args = parser.parse_args()
     source, target = (resized(np.load(path)["X"]) for path in (args.source, args.target))
     space = {"extends": "paper-cnn", "settings": {"work": 1e6, "bout": 200, "pairing": "best"}}
-    common = {"space": space, "finalists": False, "workers": 1, "verbose": False}
+    common = {"space": space, "finalists": False, "workers": 1, "report": False, "verbose": False}
 
     def coevolve(seed):
         options = {"strategy": "coevolve", "evaluations": args.pairings, "unguided": True}
@@ -65,9 +65,7 @@ def main() -> None:
     for name, n in (("half", steps[1]), ("all", steps[2])):
         ratios = guided[:, n - 1] / unguided[:, -1]
         p = stats.wilcoxon(np.log(ratios)).pvalue
-        print(
-            f"Guided with {name} the steps over unguided with all: {show_interval(ratios)}, p {p:.2g}"
-        )
+        print(f"Guided with {name} the steps / unguided: {show_interval(ratios)}, p {p:.2g}")
     axes = Figure(figsize=(5, 3), layout="constrained").subplots()
     for arm, own in zip(ARMS, curves, strict=True):
         middle, low, high = np.transpose(list(map(geometric_interval, own.T)))

@@ -56,7 +56,10 @@ class Problem:
         snapshot = train(genome, self.task, self.space.settings.schedule, start).checkpoint.snapshot
         if snapshot is None:
             return np.inf
-        model, tester = Model(genome, snapshot, self.task.encoder, self.dataset.form), self._tester
+        model, tester = (
+            Model.of(genome, snapshot, self.task.encoder, self.dataset.form),
+            self._tester,
+        )
         draws = (model.generate(tester.count, tester.labels, noise) for noise in range(3))
         return float(np.mean([tester(samples, tester.labels) for samples in draws]))
 

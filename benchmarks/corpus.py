@@ -157,6 +157,7 @@ def search_all(
                     finalists=False,
                     workers=1,
                     scheduler=scheduler,
+                    report=False,
                     verbose=False,
                 )
             return f"{kind}/{name}", neuroevo.load(folder / name)

@@ -60,7 +60,12 @@ def large_log(individuals: int = 100_000) -> None:
     rng, space = np.random.default_rng(0), neuroevo.Space.load("mlp")
     with tempfile.TemporaryDirectory() as folder:
         run = neuroevo.search(
-            "F1", out=Path(folder, "run"), evaluations=40, finalists=False, verbose=False
+            "F1",
+            out=Path(folder, "run"),
+            evaluations=40,
+            finalists=False,
+            report=False,
+            verbose=False,
         )
         lines = [line.to_dict() for line in run.log]
         rows = (

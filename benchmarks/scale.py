@@ -25,7 +25,7 @@ from neuroevo import worker
 from neuroevo.store import Store
 from neuroevo.workers.local import ONE_THREAD
 
-QUIET = {"finalists": False, "verbose": False}
+QUIET = {"finalists": False, "report": False, "verbose": False}
 
 
 def timed(function, *arguments, **options):

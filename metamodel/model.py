@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -43,7 +44,7 @@ def _held(part: Schema, whole: Schema, codes: Codes) -> tuple[np.ndarray, Codes]
     return rows, own[rows]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Metamodel:
     """Three distributions over genomes, each a supermodel with a Bayesian network per depth.
 
@@ -163,6 +164,14 @@ class Metamodel:
             known = {name: list(item.depths) for name, item in part.schema.roles.items()}
             raise ValueError(f"There is no network for depths {depths}. The depths are {known}.")
         return part.network(depths)
+
+    def __repr__(self) -> str:
+        return f"Metamodel(roles={list(self.schema.roles)}, paired={self.paired})"
+
+    def _repr_html_(self) -> str:
+        cells = ((html.escape(str(part)) for part in item) for item in self.most_probable().items())
+        rows = "".join("<tr><td>{}<td>{}".format(*pair) for pair in cells)
+        return f"<table><caption>A metamodel's most probable genome</caption>{rows}</table>"
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write versioned JSON, which `metamodel.load` reads."""

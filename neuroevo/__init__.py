@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from neuroevo.export import sample
     from neuroevo.jobs import Evaluation, Proposal
     from neuroevo.learning import learn
+    from neuroevo.reporting import report
     from neuroevo.run import Run, load
     from neuroevo.space import Space
     from neuroevo.strategies import Strategy, Turn
@@ -25,6 +26,7 @@ __all__ = [
     "deap_toolbox",
     "learn",
     "load",
+    "report",
     "sample",
     "search",
     "train",
@@ -36,6 +38,7 @@ _MODULES = {
     "export": ("sample",),
     "jobs": ("Evaluation", "Proposal"),
     "learning": ("learn",),
+    "reporting": ("report",),
     "run": ("Run", "load"),
     "space": ("Space",),
     "strategies": ("Strategy", "Turn"),
@@ -44,6 +47,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("neuroevo.plots")
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"neuroevo.{module}"), name)

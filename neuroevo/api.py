@@ -2,7 +2,7 @@
 
 import math
 import time as clock
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -11,12 +11,13 @@ from autogan.files import StrPath
 from autogan.model import check_whole
 from autogan.oracles import OracleSource, default_oracle
 from autogan.presets import read_genome
+from neuroevo.assessment import closing_seconds
 from neuroevo.budget import Budget, parse_time
 from neuroevo.data import Dataset, open_data
 from neuroevo.execution import execute
 from neuroevo.operators import Mutation
 from neuroevo.plan import GenomeSource, Plan, StrategySource
-from neuroevo.prior import PriorSource, choose_prior, kind_of
+from neuroevo.prior import PriorSource, choose_prior, is_thin, kind_of
 from neuroevo.run import Run
 from neuroevo.space import Space, SpaceSource
 from neuroevo.workers import Placement
@@ -31,10 +32,18 @@ def _label(source: Any) -> str:
 def _defaults(
     dataset: Dataset, space: SpaceSource | None, oracle: OracleSource
 ) -> tuple[SpaceSource, OracleSource]:
+    is_table = dataset.form.columns is not None and not is_thin(dataset)
     return (
         dataset.default_space if space is None else space,
-        default_oracle(dataset.form.image) if oracle == "auto" else oracle,
+        default_oracle(dataset.form.image, is_table) if oracle == "auto" else oracle,
     )
+
+
+def _reported(run: Run) -> Run:
+    from neuroevo.reporting import report
+
+    report(run, run.path / "report.html")
+    return run
 
 
 def search(
@@ -48,6 +57,8 @@ def search(
     unguided: bool = False,
     oracle: OracleSource = "auto",
     target: str | int | None = None,
+    types: Mapping[Any, str] | None = None,
+    exclude: Iterable[Any] = (),
     size: int | None = None,
     evaluations: int | None = None,
     time: str | float | None = None,
@@ -63,6 +74,7 @@ def search(
     workers: int | None = None,
     device: str = "auto",
     scheduler: Any = None,
+    report: bool = True,
     verbose: bool = True,
     began: float | None = None,
 ) -> Run:
@@ -78,7 +90,7 @@ def search(
     placement = Placement(workers, device, scheduler)
     if evaluations is not None:
         check_whole("evaluations", evaluations, 1)
-    dataset = open_data(data, y, target, size)
+    dataset = open_data(data, y, target, size, types, exclude)
     space, oracle = _defaults(dataset, space, oracle)
     chosen = Space.load(space)
     overrides: dict[str, Any] = {
@@ -100,7 +112,14 @@ def search(
     guiding = None if unguided else choose_prior(prior, chosen, dataset)
     if evaluations is None and time is None:
         evaluations = 100 if dataset.is_images or dataset.rows.shape[1] > 200 else 300
-    budget = Budget(evaluations or math.inf, seconds, began, finalists, settings.finals_share)
+    budget = Budget(
+        evaluations or math.inf,
+        seconds,
+        began,
+        finalists,
+        settings.finals_share,
+        closing_seconds(dataset),
+    )
     plan = Plan(
         dataset,
         chosen,
@@ -119,7 +138,8 @@ def search(
         f"strategy {_label(strategy)}, space {_label(space)}, oracle {_label(oracle)}, "
         f"{guidance}, budget {budget}, seed {seed}"
     )
-    return execute(plan, budget, out, placement, description if verbose else None)
+    run = execute(plan, budget, out, placement, description if verbose else None)
+    return _reported(run) if report else run
 
 
 def train(
@@ -131,12 +151,15 @@ def train(
     space: SpaceSource | None = None,
     oracle: OracleSource = "auto",
     target: str | int | None = None,
+    types: Mapping[Any, str] | None = None,
+    exclude: Iterable[Any] = (),
     size: int | None = None,
     time: str | float | None = None,
     iterations: int | None = None,
     e_gan: float | None = None,
     seed: int = 0,
     device: str = "auto",
+    report: bool = True,
     verbose: bool = True,
     began: float | None = None,
 ) -> Run:
@@ -146,16 +169,18 @@ def train(
     genome need not lie within it.
     """
     began = clock.time() if began is None else began
-    budget = Budget(1, math.inf if time is None else parse_time(time), began, finalists=False)
-    dataset = open_data(data, y, target, size)
+    seconds = math.inf if time is None else parse_time(time)
+    dataset = open_data(data, y, target, size, types, exclude)
     space, oracle = _defaults(dataset, space, oracle)
     chosen = Space.load(space)
     if e_gan is not None and not (isinstance(e_gan, int | float) and 0 <= e_gan < math.inf):
         raise ValueError(f"e_gan is the weight of diversity, a number from 0 up, not {e_gan!r}.")
     first = read_genome(kind_of(dataset, chosen) if genome is None else genome, chosen.complete)
     schedule = replace(chosen.settings.schedule.times(chosen.settings.longer), work=0.0)
+    budget = Budget(1, seconds, began, False, 0, closing_seconds(dataset))
     plan = Plan(dataset, chosen, oracle, seed, schedule, [], first, e_gan=e_gan)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
-    return execute(
+    run = execute(
         plan.with_fixed_length(iterations), budget, out, Placement(1, device), description
     )
+    return _reported(run) if report else run

@@ -8,12 +8,18 @@ from autogan import IGD, Model, Oracle, Reference
 from autogan.batches import Labels
 from autogan.encoding import Rows
 from neuroevo.data import Dataset, Part
+from neuroevo.symptoms import Symptoms
 
 Sampler = Callable[[int, Labels | None], Rows]
 Figures = dict[str, dict[str, float]]
 
-_DRAWS = 3
+_DRAWS, _QUICK_TREES = 3, 30
 _FITTED_ROWS = 5000
+
+
+def closing_seconds(dataset: Dataset) -> float:
+    """About how long the figures and the report take."""
+    return 3.0 if dataset.form.columns is None else 5.0
 
 
 def _by_class(train: Part, draw: Callable[[Rows, int], Rows]) -> Sampler:
@@ -32,25 +38,30 @@ def _by_class(train: Part, draw: Callable[[Rows, int], Rows]) -> Sampler:
 def assess(
     model: Model, dataset: Dataset, test: Reference, oracle: Oracle, rng: np.random.Generator
 ) -> Figures:
-    """Each figure for the model, for a Gaussian fitted to each class, and for training rows.
+    """Each figure for the model, for a simple rival, and for training rows.
 
-    `oracle` is built on the test split. The Gaussian is clipped and rounded as the model is.
+    `oracle` is built on the test split. The rival is a Gaussian fitted to each class and kept
+    within its range or, for a table, each class's columns shuffled apart.
     """
-    encoder, train = model.encoder, Part(*test.known)
+    train = Part(*test.known)
 
     def gaussian(rows: Rows, count: int) -> Rows:
         # Random sums of the centred rows have their covariance, whatever its rank.
         weights = rng.standard_normal((count, len(rows)), np.float32) / max(len(rows) - 1, 1) ** 0.5
-        drawn = rows.mean(0) + weights @ (rows - rows.mean(0))
-        drawn = drawn.clip(encoder.knots[:, 0], encoder.knots[:, -1])
-        return np.where(encoder.whole, drawn.round(), drawn)
+        drawn = rows.mean(0) + weights @ (rows - rows.mean(0)).astype(np.float32)
+        drawn = drawn.clip(rows.min(0), rows.max(0))
+        return np.where((rows == rows.round()).all(0), drawn.round(), drawn)
+
+    def shuffled(rows: Rows, count: int) -> Rows:
+        return rng.permuted(real(rows, count), axis=0)
 
     def real(rows: Rows, count: int) -> Rows:
         return rows[np.resize(rng.permutation(len(rows)), count)].astype(float)
 
+    rival = gaussian if test.categorical is None else shuffled
     samplers: dict[str, Sampler] = {
         "model": lambda count, labels: model.generate(count, labels, int(rng.integers(2**63))),
-        "gaussian": _by_class(train, gaussian),
+        rival.__name__: _by_class(train, rival),
         "real": _by_class(train, real),
     }
     igd = IGD(test) if dataset.objectives else None
@@ -64,8 +75,17 @@ def assess(
         return figures
 
     table: Figures = {}
+    symptoms = Symptoms(test)
     for source, sample in samplers.items():
         draws = [measure(sample(oracle.count, oracle.labels)) for _ in range(_DRAWS)]
-        for name in draws[0]:
-            table.setdefault(name, {})[source] = float(np.median([draw[name] for draw in draws]))
+        figures = {name: float(np.median([draw[name] for draw in draws])) for name in draws[0]}
+        figures |= symptoms(sample(symptoms.count, symptoms.labels))
+        if test.categorical is not None:
+            from neuroevo.fidelity import Fidelity
+
+            labels = None if train.labels is None else train.labels[:_FITTED_ROWS]
+            rows = sample(min(len(train.rows), _FITTED_ROWS), labels)
+            figures |= Fidelity(test, _QUICK_TREES)(rows, labels)
+        for name, figure in figures.items():
+            table.setdefault(name, {})[source] = figure
     return table

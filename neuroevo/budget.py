@@ -6,7 +6,6 @@ import time
 from dataclasses import dataclass
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_CLOSING_SECONDS = 1.0
 
 
 def parse_time(value: str | float) -> float:
@@ -27,6 +26,7 @@ class Budget:
     began: float
     finalists: bool
     finals_share: float = 0.3
+    closing_seconds: float = 1.0
 
     @property
     def elapsed(self) -> float:
@@ -38,10 +38,10 @@ class Budget:
     @property
     def end(self) -> float:
         """When training must be over, to leave time for the test and the summary."""
-        return self._before_end(min(_CLOSING_SECONDS, 0.1 * self.seconds))
+        return self._before_end(min(self.closing_seconds, 0.2 * self.seconds))
 
     def _reserve(self, finals_seconds: float) -> float:
-        return min(finals_seconds + _CLOSING_SECONDS, self.finals_share * self.seconds)
+        return min(finals_seconds + self.closing_seconds, self.finals_share * self.seconds)
 
     def search_end(self, finals_seconds: float) -> float:
         """When the last job of the search may start."""

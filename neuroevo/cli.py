@@ -12,8 +12,8 @@ from typing import Any, NoReturn
 import neuroevo
 
 _DATA = (
-    "a .csv, .tsv, .npy, .npz or IDX file, a folder of images, or gaussians8, gaussians25, "
-    "F1..F9, F5:784, digits"
+    "a .csv, .tsv, .parquet, .xlsx, .npy, .npz or IDX file, a folder of images, or gaussians8, "
+    "gaussians25, F1..F9, F5:784, digits"
 )
 
 # Each option's metavar, type and help. Defaults live in the Python functions.
@@ -34,9 +34,8 @@ _OPTIONS: dict[str, tuple[str, type, str]] = {
     "oracle": (
         "NAME",
         str,
-        "neighbours (default), mmd, fcd; with labels cas-real, cas-syn, cds; for images, images "
-        "(default), fid, is, "
-        "or fid:FOLDER with Inception's weights; for F1..F9 igd",
+        "neighbours, tables or images (default: by the data), mmd, fcd, cas-real, cas-syn, cds, "
+        "is, fid, fid:FOLDER with Inception's weights, or igd",
     ),
     "target": ("COLUMN", str, "a column of class labels on which to condition"),
     "size": ("N", int, "scale a folder's images to this longer side (default: as they are)"),
@@ -78,6 +77,13 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {message}. See {self.prog} --help.\n")
 
 
+def _column_type(text: str) -> tuple[str, str]:
+    name, equals, kind = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("give a column and its type, as in zip=categorical")
+    return name, kind
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="neuroevo", description=neuroevo.__doc__)
     parser.add_argument("--version", action="version", version=neuroevo.__version__)
@@ -100,6 +106,15 @@ def _parser() -> argparse.ArgumentParser:
         for name in names:
             metavar, kind, text = _OPTIONS[name]
             sub.add_argument(f"--{name}", metavar=metavar, type=kind, help=text)
+        sub.add_argument(
+            "--type",
+            dest="types",
+            metavar="COLUMN=TYPE",
+            type=_column_type,
+            action="append",
+            help="continuous, integer, categorical, boolean, date, identifier or text; may repeat",
+        )
+        sub.add_argument("--exclude", metavar="COLUMN", action="append", help="may repeat")
     search.add_argument("--unguided", action="store_true", help="use no metamodel at all")
 
     sample = command("sample", "write rows from a run's model, in the data's own units")
@@ -119,15 +134,22 @@ def _parser() -> argparse.ArgumentParser:
     learn.add_argument("runs", metavar="RUN", nargs="+")
     learn.add_argument("--out", metavar="FILE", required=True, help="the JSON file to write")
     learn.add_argument("--structure", metavar="NAME", help="chow-liu (default) or aracne")
+
+    report = command("report", "write an HTML page on a run, on several, or on a metamodel file")
+    report.add_argument("sources", metavar="RUN", nargs="+")
+    report.add_argument("--out", metavar="FILE.html", help="default: report.html, in a lone run")
     return parser
 
 
 def _run(command: str, arguments: dict[str, Any], began: float) -> None:
     if command in ("search", "train"):
+        arguments["types"] = dict(arguments.get("types", ()))
         print(getattr(neuroevo, command)(**arguments, began=began).summary())
     elif command == "sample":
         neuroevo.sample(**arguments)
         print(f"Wrote {arguments['n']} samples to {arguments['out']}.")
+    elif command == "report":
+        print(f"Wrote {neuroevo.report(**arguments)}.")
     elif command == "log":
         sys.stdout.writelines(f"{line}\n" for line in neuroevo.load(arguments["run"]).json_lines())
         sys.stdout.flush()

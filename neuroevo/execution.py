@@ -15,15 +15,18 @@ from autogan.oracles import OracleSource, make_oracle
 from neuroevo.assessment import assess
 from neuroevo.budget import Budget
 from neuroevo.data import Dataset
+from neuroevo.data.dataset import MAX_VALUES, too_many_values
 from neuroevo.finals import Finals
 from neuroevo.jobs import Evaluation
 from neuroevo.loop import Loop
 from neuroevo.plan import Plan, differences
+from neuroevo.preview import make_preview
 from neuroevo.prior import Prior
 from neuroevo.progress import Progress
 from neuroevo.run import Run
 from neuroevo.sequence import DATA, TEST, stream, stream_seed
 from neuroevo.store import Store
+from neuroevo.summary import describe_columns
 from neuroevo.threads import one_blas_thread
 from neuroevo.workers import Placement
 
@@ -39,9 +42,14 @@ def prepare(
     split = dataset.split(stream(seed, DATA))
     validation, test = dataset.references(split)
     judge, encoder = make_oracle(oracle, validation), dataset.encoder(split.train, scaling)
+    width = sum(span.size for span in encoder.spans)
+    if width * len(split.train.rows) > MAX_VALUES:
+        raise too_many_values(
+            f"{dataset.name}, with a value per category,", width * len(dataset.rows)
+        )
     task = Task.of(*split.train, encoder, judge, stream_seed(seed, DATA, 1), dataset.form.image)
     few = validation.at_most(_JUDGED_BY_D)
-    encoded = encoder.encode(few.rows, stream(seed, DATA, 2))
+    encoded = encoder.encode(few.rows, stream(seed, DATA, 2), few.labels)
     return replace(task, held_out=with_labels(encoded, few.labels, task.data.layout.classes)), test
 
 
@@ -52,11 +60,12 @@ def _default_folder(plan: Plan) -> Path:
     return Path("runs", re.sub(r"[^\w.-]", "-", name) + ("" if plan.strategy else "-train"))
 
 
-def _open(store: Store, plan: Plan) -> Plan:
+def _open(store: Store, plan: Plan, test: Reference) -> Plan:
     """Start the run or check that it is this one. A shipped prior may have changed since."""
     settings, prior, source = plan.settings(), plan.prior, plan.dataset.path
     if not store.exists:
-        store.create({"settings": settings, "source": source and str(source.resolve())})
+        data = {"name": plan.dataset.name, "source": source and str(source.resolve())}
+        store.create({"settings": settings, "preview": make_preview(plan.dataset, test), **data})
     elif changes := list(differences(store.note("settings"), settings)):
         kept = f" (its prior is kept in {store.prior_path})" if store.prior_path.exists() else ""
         raise ValueError(
@@ -76,12 +85,13 @@ def _compile(task: Task, genome: Genome) -> None:
 
 
 def _announce(dataset: Dataset, test: Reference, description: str, place: str) -> None:
-    shape = " × ".join(map(str, dataset.form.shape))
+    shape = len(dataset.form.columns or ()) or " × ".join(map(str, dataset.form.shape))
     size = f"images of {shape}" if dataset.is_images else f"{shape} columns"
     classes = f", {len(dataset.form.classes)} classes" if dataset.form.classes else ""
     rows = f"{len(test.known[0])} + {len(test.rows)} + {len(test.rows)}"
     print(
         f"{dataset.name}: {size}{classes}, {rows} to train, validate and test",
+        *describe_columns(dataset.form),
         description,
         place,
         sep="\n",
@@ -103,11 +113,11 @@ def execute(
             weights = store.state(best).snapshot
             assert weights is not None
             store.set_note("figures", None)
-            Model(best.genome, weights, task.encoder, dataset.form).save(store.model_path)
+            Model.of(best.genome, weights, task.encoder, dataset.form).save(store.model_path)
 
         most = settings.window if plan.strategy else 1
         with placement.open(task, plan.convolves, most) as workers, store.claim():
-            sequence = _open(store, plan).sequence()
+            sequence = _open(store, plan, test).sequence()
             if description is not None:
                 _announce(dataset, test, description, f"{workers}, writing to {store.folder}")
             _compile(task, PRESETS["tables"])

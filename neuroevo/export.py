@@ -1,36 +1,77 @@
 """Writing a model's samples to a file."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from autogan import Model
+from autogan.batches import Labels
+from autogan.encoding import Rows
 from autogan.files import StrPath, replacing
-from autogan.form import Label
+from autogan.form import Form
+from autogan.tables.columns import Label
 from neuroevo.run import Run, load
 
 MAX_PICTURES = 10_000
+# A leading apostrophe stops a spreadsheet from running such text, unless it is a plain number.
+_RUNS, _NUMBER = r"^\s*[=+@-]", r"^[+-]\d*\.?\d*$"
 
 Request = tuple[int, Label | None, int | None]
 
 
-def _as_text(value: Any) -> Any:
-    """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    runs = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if runs and not value[1:].replace(".", "", 1).isdigit() else value
-
-
-def _tables(model: Model, request: Request, text: Callable[[Any], Any]) -> Iterator[Any]:
+def _tables(model: Model, request: Request) -> Iterator[Any]:
     import pyarrow
 
-    form = replace(model.form, classes=tuple(map(text, model.form.classes)))
+    first = 0
     for rows, labels in model.chunks(*request):
-        columns = form.table(rows, labels)
-        yield pyarrow.table(list(columns.values()), [text(str(name)) for name in columns])
+        frame = model.form.frame(rows, labels, first).rename(columns=str)
+        yield pyarrow.Table.from_pandas(frame, preserve_index=False)
+        first += len(rows)
+
+
+def _for_spreadsheets(table: Any, form: Form) -> Any:
+    """Whole days lose their time, whole floats keep their point, and no text is a formula."""
+    import pyarrow
+    from pyarrow import compute, types
+
+    described, columns = {str(column.name): column for column in form.columns or ()}, []
+    for name, values in zip(table.column_names, table.columns, strict=True):
+        kind, own = values.type, described.get(name)
+        if types.is_dictionary(kind):
+            values, kind = values.cast(kind.value_type), kind.value_type
+        if types.is_string(kind) or types.is_large_string(kind):
+            runs = compute.and_not(
+                *(compute.match_substring_regex(values, p) for p in (_RUNS, _NUMBER))
+            )
+            values = compute.if_else(runs, compute.utf8_replace_slice(values, 0, 0, "'"), values)
+        elif own and types.is_timestamp(kind) and not kind.tz:
+            seconds = own.step / (np.timedelta64(1, "s") / np.timedelta64(1, kind.unit))
+            values = values.cast(
+                pyarrow.date32()
+                if seconds == 86400
+                else pyarrow.timestamp("s")
+                if seconds >= 1
+                else kind
+            )
+        elif (
+            own
+            and own.kind == "integer"
+            and types.is_floating(kind)
+            and (compute.max(compute.abs(values)).as_py() or 0) < 1e30
+        ):
+            values = values.cast(pyarrow.decimal128(38, 1))
+        columns.append(values)
+    return pyarrow.table(
+        columns,
+        [
+            f"'{n}" if re.match(_RUNS, n) and not re.match(_NUMBER, n) else n
+            for n in table.column_names
+        ],
+    )
 
 
 def _stream(tables: Iterator[Any], open_writer: Callable[[Any], Any]) -> None:
@@ -38,32 +79,39 @@ def _stream(tables: Iterator[Any], open_writer: Callable[[Any], Any]) -> None:
     with open_writer(first.schema) as writer:
         writer.write_table(first)
         for table in tables:
-            writer.write_table(table)
+            writer.write_table(table.cast(first.schema))
 
 
 def _write_csv(model: Model, request: Request, path: Path) -> None:
     from pyarrow import csv
 
-    _stream(_tables(model, request, _as_text), lambda schema: csv.CSVWriter(path, schema))
+    tables = (_for_spreadsheets(table, model.form) for table in _tables(model, request))
+    _stream(tables, lambda schema: csv.CSVWriter(path, schema))
 
 
 def _write_parquet(model: Model, request: Request, path: Path) -> None:
     from pyarrow import parquet
 
-    tables = _tables(model, request, lambda value: value)
-    _stream(tables, lambda schema: parquet.ParquetWriter(path, schema, use_dictionary=False))
+    tables = _tables(model, request)
+    _stream(tables, lambda schema: parquet.ParquetWriter(path, schema))
+
+
+def _array(model: Model, rows: Rows) -> np.ndarray:
+    if (array := model.form.array(rows)).dtype == object:
+        raise ValueError("This table's columns do not make one array. Write .csv or .parquet.")
+    return array
 
 
 def _write_npy(model: Model, request: Request, path: Path) -> None:
     with path.open("wb") as file:
-        np.save(file, model.form.array(model.draw(*request)[0]))
+        np.save(file, _array(model, model.draw(*request)[0]))
 
 
 def _write_npz(model: Model, request: Request, path: Path) -> None:
     rows, labels = model.draw(*request)
     y: dict[str, Any] = {} if labels is None else {"y": model.form.label_values(labels)}
     with path.open("wb") as file:
-        np.savez(file, X=model.form.array(rows), **y)
+        np.savez(file, X=_array(model, rows), **y)
 
 
 def _write_png(model: Model, request: Request, path: Path) -> None:
@@ -73,13 +121,17 @@ def _write_png(model: Model, request: Request, path: Path) -> None:
         raise ValueError(f"A grid holds at most {MAX_PICTURES:,} images. Ask for fewer.")
     rows, labels = model.draw(*request)
     if image is not None:
-        low, high = model.encoder.knots.min(), model.encoder.knots.max()
-        ordered = rows if labels is None else rows[np.argsort(labels, stable=True)]
-        _save_grid(((ordered - low) / (high - low or 1)).reshape(len(rows), *image), path)
+        from matplotlib.image import imsave
+
+        grid = image_grid(model, rows, labels, math.ceil(math.sqrt(len(rows))))
+        zoom = max(1, 600 // grid.shape[1])
+        imsave(path, grid.repeat(zoom, 0).repeat(zoom, 1), format="png")
         return
     from matplotlib.figure import Figure
 
-    names = [str(name) for name in model.form.table(rows[:1], None)]
+    names = [str(c.name) for c in model.form.columns or () if c.is_modelled] or ["x0", "x1"][
+        : rows.shape[1]
+    ]
     axes = Figure(figsize=(6, 6), layout="constrained").subplots()
     if len(names) == 1:
         axes.hist(rows[:, 0], bins=100)
@@ -90,18 +142,18 @@ def _write_png(model: Model, request: Request, path: Path) -> None:
     axes.figure.savefig(path, format="png")  # type: ignore[union-attr]
 
 
-def _save_grid(images: np.ndarray, path: Path) -> None:
-    from matplotlib.image import imsave
-
-    images = images[..., : 3 if images.shape[3] >= 3 else 1]
-    across = math.ceil(math.sqrt(len(images)))
+def image_grid(model: Model, rows: Rows, labels: Labels | None, across: int) -> Rows:
+    """One RGB picture with values from 0 to 1, in class order."""
+    low, high = model.encoder.knots.min(), model.encoder.knots.max()
+    ordered = rows if labels is None else rows[np.argsort(labels, stable=True)]
+    images = (
+        ((ordered - low) / (high - low or 1)).clip(0, 1).reshape(len(rows), *model.form.image or ())
+    )
+    images = images[..., :3] if images.shape[3] >= 3 else images[..., [0, 0, 0]]
     padding = ((0, -len(images) % across), (1, 1), (1, 1), (0, 0))
     padded = np.pad(images, padding, constant_values=0.5)
-    _, height, width, channels = padded.shape
-    rows = padded.reshape(-1, across, height, width, channels).swapaxes(1, 2)
-    grid = rows.reshape(-1, across * width, channels).repeat(3 // channels, axis=2)
-    zoom = max(1, 600 // grid.shape[1])
-    imsave(path, grid.repeat(zoom, 0).repeat(zoom, 1), format="png")
+    lines = padded.reshape(-1, across, *padded.shape[1:]).swapaxes(1, 2)
+    return lines.reshape(-1, across * padded.shape[2], 3)
 
 
 _WRITERS = {

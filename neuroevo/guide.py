@@ -10,7 +10,7 @@ from metamodel import Metamodel
 from metamodel.structure import Matrix
 from neuroevo.jobs import Evaluation, Proposal
 from neuroevo.prior import Prior
-from neuroevo.racing import standings
+from neuroevo.racing import ranks, standings
 from neuroevo.ranker import Features, Ranker
 from neuroevo.records import Codec
 from neuroevo.space import Space
@@ -44,7 +44,7 @@ def _standardised(values: Matrix) -> Matrix:
 
 
 def _ranks(values: Sequence[float] | Matrix) -> Matrix:
-    return _standardised(np.sort(values).searchsorted(values).astype(float))
+    return _standardised(ranks(values))
 
 
 def unguided(strategy: Strategy, turn: Turn) -> Proposal:

@@ -75,8 +75,8 @@ def _check_replaceable(path: Path) -> None:
             raise ValueError(f"{path} exists and is no metamodel. Choose another name.") from None
 
 
-def history(run: Run) -> History:
-    searched = [line for line in run.log if line.phase == "search"]
+def history(run: Run, first: int | None = None) -> History:
+    searched = [line for line in run.log[:first] if line.phase == "search"]
     places = standings(searched, run.settings["rungs"])
     return [
         Entry(line.genome, place, line.role) for line, place in zip(searched, places, strict=True)

@@ -71,17 +71,19 @@ class Prior:
         return self.model.score(self._codec.encode(genomes, rng))
 
 
-def kind_of(dataset: Dataset, space: Space) -> str:
-    """`points` if the rows lie in tight clusters or on a thin curve or sheet, and else `tables`.
-
-    In a space with convolutions, it is `images`. The three call for different GANs, so each has a
-    shipped prior of its own.
-    """
-    if space.has_convolutions:
-        return "images"
+def is_thin(dataset: Dataset) -> bool:
+    """Whether the rows are points in tight clusters, or on a thin curve or sheet."""
     rows = dataset.rows[:: -(-len(dataset.rows) // SAMPLES)].astype(float)
+    columns = dataset.form.columns or ()
+    if np.isnan(rows).any() or any(column.kind != "continuous" for column in columns):
+        return False
     spread, nearest = within(Scaling(Reference(rows), standardise=True)(rows, None))
-    return "points" if nearest.mean() < _THIN * spread else "tables"
+    return bool(nearest.mean() < _THIN * spread)
+
+
+def kind_of(dataset: Dataset, space: Space) -> str:
+    """Each kind calls for different GANs, so each has a shipped prior of its own."""
+    return "images" if space.has_convolutions else "points" if is_thin(dataset) else "tables"
 
 
 def choose_prior(source: PriorSource, space: Space, dataset: Dataset) -> Prior | None:

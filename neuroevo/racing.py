@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
 
 from autogan import Schedule
 from neuroevo.jobs import Evaluation
@@ -57,6 +58,11 @@ class Race:
             elif index > 0:
                 return replace(self._schedule, iterations=rung * unit, bars=tuple(bars))
         return replace(self._schedule, bars=tuple(bars))
+
+
+def ranks(values: ArrayLike) -> NDArray[np.float64]:
+    """From 0, with equal values sharing the lowest."""
+    return np.sort(values).searchsorted(values).astype(float)
 
 
 def standings(evaluations: Sequence[Evaluation], rungs: Sequence[int]) -> list[float]:

@@ -13,6 +13,7 @@ from numpy.random import Generator
 from metamodel import Schema
 from metamodel.schema import Codes
 from metamodel.structure import Matrix
+from neuroevo.racing import ranks
 from neuroevo.space import Space
 
 _RIDGE = 2.0
@@ -54,7 +55,7 @@ class Ranker:
     """Ridge regression on the normal scores of the run's places."""
 
     def __init__(self, features: Features, codes: Codes, places: Sequence[float]) -> None:
-        shares = (np.sort(places).searchsorted(places) + 0.5) / len(places)
+        shares = (ranks(places) + 0.5) / len(places)
         merit = -np.array([NormalDist().inv_cdf(share) for share in shares])
         x = features(codes)
         x -= x.mean(0)

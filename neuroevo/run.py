@@ -12,6 +12,7 @@ from neuroevo.assessment import Figures
 from neuroevo.jobs import Evaluation, best_of
 from neuroevo.space import Space, gene_values
 from neuroevo.store import Store
+from neuroevo.symptoms import cautions
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -61,9 +62,28 @@ class Run:
 
     @cached_property
     def figures(self) -> Figures | None:
-        """Test-split figures by name, each for `model`, `gaussian` and `real`, once it ends."""
+        """Test-split figures by name, each for `model`, a rival and `real`, once it ends."""
         figures: Figures | None = self._store.note("figures")
         return figures
+
+    @property
+    def warnings(self) -> list[str]:
+        """Plain words on collapse or copying, if the test figures show either."""
+        return cautions(self.figures) if self.figures else []
+
+    @cached_property
+    def name(self) -> str:
+        """The data's."""
+        return str(self._store.note("name"))
+
+    @cached_property
+    def preview(self) -> dict[str, Any]:
+        return dict(self._store.note("preview"))
+
+    def _repr_html_(self) -> str | None:
+        from neuroevo.reporting.pages import fragment
+
+        return fragment(self) if self._store.model_path.is_file() else None
 
     def json_lines(self) -> list[str]:
         """The log, a JSON object per line."""

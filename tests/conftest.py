@@ -48,7 +48,9 @@ def points():
 def quick_search(points, quick_space):
     def search(out, data=points, **options):
         defaults = {"space": quick_space, "evaluations": 30, "workers": 2, "window": 8}
-        return neuroevo.search(data, out=out, verbose=False, **defaults | options)
+        return neuroevo.search(
+            data, out=out, verbose=False, **{"report": False} | defaults | options
+        )
 
     return search
 

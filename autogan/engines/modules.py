@@ -8,7 +8,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from autogan.activations import ACTIVATIONS
-from autogan.architecture import NORM_EPSILON, NORM_MOMENTUM, Stage, matrices
+from autogan.architecture import (
+    GUMBEL_FLOOR,
+    NORM_EPSILON,
+    NORM_MOMENTUM,
+    TEMPERATURE,
+    Stage,
+    matrices,
+)
 from autogan.simd.vector import Floats
 from autogan.windows import Shape, Window
 
@@ -57,6 +64,17 @@ def _product(stage: Stage, parts: list[Tensor], x: Tensor, labels: Tensor) -> Te
         return x.addmm(labels, by_label.T) if stage.labels else x
     x = _convolve(_as_maps(x, stage.source), stage.window, stage.target, weight, bias.flatten())
     return _as_rows(x + (labels @ by_label.T)[:, :, None, None] if stage.labels else x)
+
+
+def _choose(stage: Stage, x: Tensor, random: Random) -> Tensor:
+    """Straight-through Gumbel samples. The choices are the last outputs."""
+    noisy = x - (GUMBEL_FLOOR - random.uniform(x.shape).clamp(min=1e-20).log()).log()
+    parts = [x[:, : stage.spans[0][0]]]
+    for start, size in stage.spans:
+        logits = noisy[:, start : start + size]
+        soft = (logits / TEMPERATURE).softmax(1)
+        parts.append((logits == logits.amax(1, keepdim=True)) + (soft - soft.detach()))
+    return torch.cat(parts, dim=1)
 
 
 class TorchNetwork(nn.Module):
@@ -114,6 +132,8 @@ class TorchNetwork(nn.Module):
                 x = (x * labels).sum(1, keepdim=True)
             elif stage.kind == "dropout" and self.training:
                 x = x * (random.uniform(x.shape) > stage.rate) / (1 - stage.rate)
+            elif stage.kind == "choose" and self.training:
+                x = _choose(stage, x, random)
             elif stage.kind == "jitter":
                 x = x + deviation * random.normal(x.shape)
             x = self._activate(stage, x)

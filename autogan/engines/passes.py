@@ -11,14 +11,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autogan.activations import activate, activation_slope
-from autogan.architecture import MEAN, NORM_EPSILON, NORM_MOMENTUM, SCALE, SHIFT, SPREAD
+from autogan.architecture import (
+    GUMBEL_FLOOR,
+    MEAN,
+    NORM_EPSILON,
+    NORM_MOMENTUM,
+    SCALE,
+    SHIFT,
+    SPREAD,
+    TEMPERATURE,
+)
 from autogan.noise import Key, normal, split
+from autogan.simd.functions import exp, log
 from autogan.simd.jit import inline, kernel
 from autogan.simd.products import add_outer, multiply
-from autogan.simd.vector import LANES, Floats, Vector, load, splat, store, total, uniform, where
+from autogan.simd.vector import (
+    LANES,
+    Floats,
+    Vector,
+    at_least,
+    load,
+    splat,
+    store,
+    total,
+    uniform,
+    where,
+)
 
-KINDS = ("product", "normalise", "embed", "select", "dropout", "jitter")
-_PRODUCT, _NORMALISE, _EMBED, _SELECT, _DROPOUT, _JITTER = range(len(KINDS))
+KINDS = ("product", "normalise", "embed", "select", "choose", "dropout", "jitter")
+_PRODUCT, _NORMALISE, _EMBED, _SELECT, _CHOOSE, _DROPOUT, _JITTER = range(len(KINDS))
 
 GRADIENT = 4  # A network's memory holds the four rows of its state, then this one.
 STATISTICS = 4  # Vectors that a normalisation keeps for each channel.
@@ -217,6 +238,43 @@ def _add_embedding_gradient(chain: Chain, stage: Entry, base: int) -> None:
             memory[stage.gradient + unit * stage.columns + label] += total(own)
 
 
+@kernel
+def _choose(chain: Chain, stage: Entry, base: int, key: Key) -> None:
+    """The Gumbel trick. The softmax is left in place of the logits, for the backward pass."""
+    memory = chain.memory
+    for link in range(chain.bounds[stage.by_target], chain.bounds[stage.by_target + 1]):
+        start, size = chain.links[link, 0], chain.links[link, 1]
+        units = range(base + start, base + start + size * LANES, LANES)
+        largest, exponentials = splat(-math.inf), splat(0)
+        for at in units:
+            gumbel = -log(GUMBEL_FLOOR - log(uniform(split(key, (at - base) // LANES))))
+            noisy = load(memory, stage.source + at) + gumbel
+            store(memory, stage.source + at, noisy)
+            largest = at_least(largest, noisy)
+        for at in units:
+            noisy = load(memory, stage.source + at)
+            store(memory, stage.target + at, where(noisy < largest, 0, 1))
+            exponential = exp((noisy - largest) * (1 / TEMPERATURE))
+            store(memory, stage.source + at, exponential)
+            exponentials = exponentials + exponential
+        scale = 1 / exponentials
+        for at in units:
+            store(memory, stage.source + at, load(memory, stage.source + at) * scale)
+
+
+@kernel
+def _choose_backward(chain: Chain, stage: Entry, base: int) -> None:
+    memory = chain.memory
+    for link in range(chain.bounds[stage.by_target], chain.bounds[stage.by_target + 1]):
+        start, size = chain.links[link, 0], chain.links[link, 1]
+        units, mean = range(base + start, base + start + size * LANES, LANES), splat(0)
+        for at in units:
+            mean = mean + load(memory, stage.source + at) * load(memory, stage.delta + at)
+        for at in units:
+            slope = load(memory, stage.source + at) * (1 / TEMPERATURE)
+            store(memory, stage.source_delta + at, slope * (load(memory, stage.delta + at) - mean))
+
+
 @inline
 def _activate(chain: Chain, stage: Entry, at: int, backward: bool) -> None:
     memory = chain.memory
@@ -255,6 +313,8 @@ def forward(chain: Chain, first: int, last: int, mode: Mode) -> None:
                     store(memory, stage.target + at, load(memory, stage.source + at) + noise)
             else:
                 _scale_each(chain, stage, base, key, mode.training, stage.source, stage.target)
+                if stage.kind == _CHOOSE and mode.training:
+                    _choose(chain, stage, base, key)
             _activate(chain, stage, base, False)
 
 
@@ -283,3 +343,5 @@ def backward(chain: Chain, first: int, last_trained: int, mode: Mode) -> None:
                     store(memory, stage.source_delta + at, delta * load(memory, chain.labels + at))
             else:
                 _scale_each(chain, stage, base, key, mode.training, stage.delta, stage.source_delta)
+                if stage.kind == _CHOOSE:
+                    _choose_backward(chain, stage, base)

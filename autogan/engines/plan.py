@@ -49,6 +49,9 @@ class Plan:
                 entry["statistics"] = self._reserve(STATISTICS * stage.target.channels)
             if stage.kind == "product":
                 self._link(stage, entry)
+            if stage.kind == "choose":
+                starts, widths = np.transpose(stage.spans)
+                entry["by_target"] = self._add_sums(0 * starts, 1, starts * LANES, widths, widths)
 
         self.extents: list[tuple[int, int]] = []
         weights, gradients = [], []

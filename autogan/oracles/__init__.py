@@ -13,6 +13,7 @@ from autogan.oracles.images import Images
 from autogan.oracles.mmd import MMD
 from autogan.oracles.neighbours import Neighbours
 from autogan.oracles.pretrained import FID, IS
+from autogan.oracles.tables import Tables
 from autogan.windows import Shape
 
 __all__ = ["ORACLES", "Oracle", "OracleSource", "Reference", "make_oracle"]
@@ -22,18 +23,18 @@ OracleSource = str | Callable[..., Any]
 
 ORACLES: dict[str, Callable[..., Oracle]] = {
     str(oracle.name): oracle
-    for oracle in (Neighbours, Images, MMD, IGD, CASReal, CASSyn, CDS, FCD, IS, FID)
+    for oracle in (Neighbours, Tables, Images, MMD, IGD, CASReal, CASSyn, CDS, FCD, IS, FID)
 }
 
 
-def default_oracle(image: Shape | None) -> str:
-    return "images" if is_picture(image) else "neighbours"
+def default_oracle(image: Shape | None, is_table: bool) -> str:
+    return "images" if is_picture(image) else "tables" if is_table else "neighbours"
 
 
 def make_oracle(source: OracleSource, reference: Reference) -> Oracle:
     """`fid:FOLDER` and `is:FOLDER` read Inception's weights from that folder."""
     if source == "auto":
-        source = default_oracle(reference.image)
+        source = default_oracle(reference.image, reference.categorical is not None)
     if isinstance(source, Oracle):
         return source
     if callable(source):

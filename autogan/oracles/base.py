@@ -26,7 +26,8 @@ class Reference:
     """Held-out rows, flat and in the data's own units. `shape` is that of one before flattening.
 
     Oracles fit their scales and networks on the `training` rows if there are any. `objectives` maps
-    a Pareto set to its front. Copies made by `dataclasses.replace` share what has been `fitted`.
+    a Pareto set to its front. A table says which columns are `categorical`, and has NaN for missing
+    values. Copies made by `dataclasses.replace` share what has been `fitted`.
     """
 
     rows: Rows
@@ -35,6 +36,7 @@ class Reference:
     training: Rows | None = None
     training_labels: Labels | None = None
     shape: tuple[int, ...] | None = None
+    categorical: tuple[bool, ...] | None = None
     fitted: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @classmethod

@@ -10,7 +10,7 @@ from autogan.batches import Labels
 from autogan.encoding import Rows
 from autogan.oracles.base import Oracle, Reference
 from autogan.oracles.networks import fit_classifier, real_classifier
-from autogan.oracles.scaling import Scaling
+from autogan.oracles.scaling import scaling_of
 
 _PER_CLASS, _LEAST_PER_CLASS, _MOST_SAMPLES = 500, 20, 2000
 _PARTS = 10
@@ -59,7 +59,7 @@ class CASReal(_Balanced):
 
     def __init__(self, reference: Reference) -> None:
         super().__init__(reference)
-        self._scaling, self._classes = reference.once(Scaling, False), reference.classes
+        self._scaling, self._classes = scaling_of(reference, standardise=False), reference.classes
         self._rows, self._truth = reference.rows, np.asarray(reference.labels)
 
     def __call__(self, samples: Rows, labels: Labels | None = None) -> float:

@@ -4,7 +4,7 @@ from autogan.batches import Labels
 from autogan.encoding import Rows
 from autogan.oracles.base import SAMPLES, Oracle, Reference
 from autogan.oracles.distances import mean_gaussian_kernel
-from autogan.oracles.scaling import Scaling
+from autogan.oracles.scaling import scaling_of
 
 VARIANCES = (
     *(1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0),
@@ -22,7 +22,7 @@ class MMD(Oracle):
     def __init__(self, reference: Reference) -> None:
         real = reference.at_most(SAMPLES)
         super().__init__(real)
-        self._scale = reference.once(Scaling, False)
+        self._scale = scaling_of(reference, standardise=False)
         self._real = self._scale(real.rows, real.labels)
         self._real_term = mean_gaussian_kernel(self._real, self._real, VARIANCES)
 

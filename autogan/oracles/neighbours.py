@@ -8,7 +8,7 @@ from autogan.batches import Labels
 from autogan.encoding import Rows
 from autogan.oracles.base import SAMPLES, Oracle, Reference
 from autogan.oracles.distances import Points, between, within
-from autogan.oracles.scaling import Scaling
+from autogan.oracles.scaling import scaling_of
 from autogan.simd.vector import Floats
 
 _MAX_GROUPS = 4
@@ -35,7 +35,7 @@ class Neighbours(Oracle):
         real = reference.at_most(SAMPLES)
         self._size = len(real.rows)
         super().__init__(real, min(SAMPLES // self._size, _MAX_GROUPS) * self._size)
-        self._scale = reference.once(Scaling, True)
+        self._scale = scaling_of(reference, standardise=True)
         self._real = self._scale(real.rows, real.labels)
         self._spread, nearest = within(self._real)
         self._tiny = 1e-3 * self._spread + 1e-12  # Keeps logarithms finite if all rows have twins.

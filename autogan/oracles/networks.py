@@ -15,7 +15,7 @@ from autogan.engines.plan import Plan
 from autogan.genome import Layer
 from autogan.noise import Key
 from autogan.oracles.base import Reference, spaced
-from autogan.oracles.scaling import Scaling
+from autogan.oracles.scaling import Scaling, scaling_of
 from autogan.simd.vector import Floats
 from autogan.state import WEIGHTS
 from autogan.windows import Shape
@@ -70,25 +70,26 @@ def fit_classifier(
 ) -> Fitted:
     """Its outputs are logits."""
     hidden = Layer(size=100, activation="relu")
-    stages = _chain(rows.shape[1], [hidden, hidden, Layer(size=classes, activation="identity")])
-    return Fitted(scaling, stages, _learn(stages, _inputs(scaling, rows), labels, epochs))
+    inputs = _inputs(scaling, rows)
+    stages = _chain(inputs.shape[1], [hidden, hidden, Layer(size=classes, activation="identity")])
+    return Fitted(scaling, stages, _learn(stages, inputs, labels, epochs))
 
 
 def real_classifier(reference: Reference) -> Fitted:
     rows, labels = reference.known
     assert labels is not None
-    some, scaling = spaced(len(rows), _MOST_ROWS), reference.once(Scaling, False)
+    some, scaling = spaced(len(rows), _MOST_ROWS), scaling_of(reference, standardise=False)
     return fit_classifier(scaling, rows[some], labels[some], reference.classes, epochs=100)
 
 
 def real_encoder(reference: Reference) -> Fitted:
     """The first half of an autoencoder with widths 2d, d, d / 2, d, 2d."""
-    rows, scaling = reference.known[0], reference.once(Scaling, False)
-    features, width = rows.shape[1], min(rows.shape[1], _WIDEST)
+    rows, scaling = reference.known[0], scaling_of(reference, standardise=False)
+    inputs = _inputs(scaling, rows[spaced(len(rows), _MOST_ROWS)])
+    features, width = inputs.shape[1], min(inputs.shape[1], _WIDEST)
     hidden = [Layer(size=size, normalisation="batch") for size in (2 * width, width)]
     code = Layer(size=max(round(width / 2), 1), activation="identity")
     encoder, decoder = _chain(features, [*hidden, code]), _chain(code.size, hidden[::-1])
     output = Stage("product", decoder[-1].target, Shape.vector(features))
-    inputs = _inputs(scaling, rows[spaced(len(rows), _MOST_ROWS)])
     weights = _learn([*encoder, *decoder, output], inputs, None, epochs=200)
     return Fitted(scaling, encoder, weights[: parameters(encoder)])

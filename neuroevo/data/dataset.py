@@ -16,6 +16,8 @@ from autogan import Encoder, Reference
 from autogan.batches import Labels, held_out_count, stratified_order
 from autogan.encoding import Rows
 from autogan.form import Form, flattened, is_picture
+from autogan.tables.encoding import TableEncoder
+from autogan.tables.fitting import fit_table
 
 MIN_ROWS = 20
 MAX_FEATURES = 20_000
@@ -72,7 +74,7 @@ class Dataset:
         if array.ndim == 0 or len(array) < MIN_ROWS:
             count = len(array) if array.ndim else 0
             raise ValueError(f"{name} has {count} rows. Give at least {MIN_ROWS}.")
-        form = form or Form(array.shape[1:], (array.dtype.name,))
+        form = form or Form(array.shape[1:], array.dtype.name)
         if form.image is not None and is_picture(form.image):
             if max(form.image[:2]) > MAX_SIDE:
                 sides = f"{form.image.height} × {form.image.width}"
@@ -85,13 +87,18 @@ class Dataset:
             raise too_many_values(name, array.size)
         compact = form.image is not None and array.dtype in (np.uint8, np.float32)
         rows = np.ascontiguousarray(flattened(array), None if compact else np.float64)
-        if not -MAX_MAGNITUDE < float(rows.min()) <= float(rows.max()) < MAX_MAGNITUDE:
-            row, column = np.argwhere(~(np.abs(rows, dtype=float) < MAX_MAGNITUDE))[0]
-            value, place = rows[row, column], form.columns[column] if form.columns else column + 1
-            kind = "a missing (NaN)" if np.isnan(value) else "an infinite or huge"
+        modelled = [column.name for column in form.columns or () if column.is_modelled]
+        low, high = (np.fmin.reduce, np.fmax.reduce) if modelled else (np.min, np.max)
+        if not -MAX_MAGNITUDE < float(low(rows, None)) <= float(high(rows, None)) < MAX_MAGNITUDE:
+            bad = ~(np.abs(rows, dtype=float) < MAX_MAGNITUDE)
+            row, column = np.argwhere(bad & ~np.isnan(rows) if modelled else bad)[
+                :1
+            ].ravel().tolist() or (0, 0)
+            kind = "a missing (NaN)" if np.isnan(rows[row, column]) else "an infinite or huge"
             raise ValueError(
-                f"{name} has {kind} value in row {row + 1}, column {place}. "
-                "Fill such cells or drop their rows."
+                f"{name} has {kind} value in row {row + 1}, column "
+                f"{modelled[column] if modelled else column + 1}. Fill such cells or drop their "
+                "rows. Only a table, such as a DataFrame, may have missing values."
             )
         if y is None:
             return cls(name, rows, None, form)
@@ -128,8 +135,10 @@ class Dataset:
     def _part(self, indices: NDArray[np.intp]) -> Part:
         return Part(self.rows[indices], None if self.labels is None else self.labels[indices])
 
-    def encoder(self, train: Part, scaling: str) -> Encoder:
+    def encoder(self, train: Part, scaling: str) -> Encoder | TableEncoder:
         """Pixels keep their linear scale whatever the space, and share one range if symmetric."""
+        if self.form.categorical is not None:
+            return fit_table(*train, self.form.categorical)
         if self.form.image is None:
             return Encoder.fit(train.rows, scaling, self.bounds)
         if scaling == "symmetric":
@@ -138,7 +147,9 @@ class Dataset:
 
     def references(self, split: Split) -> tuple[Reference, Reference]:
         """For validation and for the test. What an oracle fits for one serves the other too."""
-        validation = Reference(*split.validation, self.objectives, *split.train, self.form.shape)
+        validation = Reference(
+            *split.validation, self.objectives, *split.train, self.form.shape, self.form.categorical
+        )
         return validation, replace(validation, rows=split.test.rows, labels=split.test.labels)
 
 

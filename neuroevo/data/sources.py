@@ -4,6 +4,7 @@ import re
 import tokenize
 import zipfile
 import zlib
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from autogan.form import LEAST_SIDE, Form
+from autogan.form import LEAST_SIDE
 from neuroevo.data.dataset import MAX_FEATURES, MAX_SIDE, Dataset
 from neuroevo.data.mixtures import MIXTURES, Mixture
 from neuroevo.data.pareto import ParetoProblem
 
-_TEXT = (".csv", ".tsv", ".txt")
+_TABLES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
 _NAMES = "gaussians8, gaussians25, F1 to F9 (F5:784 for more variables) or digits"
 
 # The rows of a built-in problem are the same in every run; only their split follows the seed.
@@ -24,7 +25,12 @@ _PROBLEM_SEED = 0
 
 
 def open_data(
-    data: Any, y: Any = None, target: str | int | None = None, size: int | None = None
+    data: Any,
+    y: Any = None,
+    target: str | int | None = None,
+    size: int | None = None,
+    types: Mapping[Any, str] | None = None,
+    exclude: Iterable[Any] = (),
 ) -> Dataset:
     """`y` gives the rows' labels; `target` names a table's column that does. `size` is the longer
     side to which a folder's images are scaled."""
@@ -35,22 +41,19 @@ def open_data(
             raise ValueError(f"size must be from {LEAST_SIDE} to {MAX_SIDE}, not {size!r}.")
     if y is not None and target is not None:
         raise ValueError("Both labels and a target column were given. Give one of them.")
-    if hasattr(data, "columns"):
-        columns = [(name, _plain(column)) for name, column in data.items()]
-        return _from_table("data", columns, y, target)
     if isinstance(data, str) and (builtin := _builtin(data)) is not None:
         data = builtin
     path = Path(data) if isinstance(data, str | PathLike) else None
     if path is not None and not path.exists():
         raise ValueError(f"There is no file or data set '{path}'. Give a file, or {_NAMES}.")
-    if path is not None and path.is_file() and path.suffix.lower() in _TEXT:
-        from neuroevo.data.text import read_table
+    if hasattr(data, "columns") or (
+        path is not None and path.suffix.lower() in _TABLES and path.is_file()
+    ):
+        from neuroevo.data.tables import open_table
 
-        return replace(_from_table(path.name, read_table(path, target), y, target), path=path)
-    if target is not None:
-        raise ValueError(
-            "Only a CSV file or a DataFrame has a target column. Leave the target out."
-        )
+        return open_table(path or data, y, target, types or {}, exclude)
+    if target is not None or types or exclude:
+        raise ValueError("Only a table has named columns, such as a target column. Leave them out.")
     if isinstance(data, Dataset):
         if y is not None:
             raise ValueError(f"{data.name} takes no labels of yours. Leave y out.")
@@ -93,7 +96,8 @@ def _read_arrays(path: Path, size: int | None) -> tuple[Any, Any]:
     if images.is_idx(path):
         return images.read_idx(path)
     raise ValueError(
-        f"Cannot read {path}. Give a .csv, .tsv, .npy, .npz or IDX file, or a folder of images."
+        f"Cannot read {path}. Give a .csv, .tsv, .parquet, .xlsx, .npy, .npz or IDX file, or a "
+        "folder of images."
     )
 
 
@@ -110,36 +114,3 @@ def _read_numpy(path: Path) -> tuple[Any, Any]:
     if "X" not in arrays:
         raise ValueError(f"{path} has the arrays {names}. Name the rows X, and any labels y.")
     return arrays["X"], arrays.get("y")
-
-
-def _plain(column: Any) -> np.ndarray:
-    """A pandas column as NumPy values, with NaN for a missing number."""
-    missing = column.dtype.kind in "biuf" and column.isna().any()
-    return np.asarray(column.to_numpy(float, na_value=np.nan) if missing else column.to_numpy())
-
-
-def _from_table(
-    name: str, columns: list[tuple[Any, np.ndarray]], y: Any, target: str | int | None
-) -> Dataset:
-    names = [key if isinstance(key, str | int) else str(key) for key, _ in columns]
-    table = dict(zip(names, (values for _, values in columns), strict=True))
-    if len(table) < len(names):
-        twice = next(key for key in names if names.count(key) > 1)
-        raise ValueError(f"{name} has two columns called {twice!r}. Rename one.")
-    if target is not None:
-        if target not in table:
-            raise ValueError(f"{name} has no column {target!r}. Choose from {names}.")
-        y = table.pop(target)
-    if not table:
-        raise ValueError(f"{name} has no column to generate. Give at least one of numbers.")
-    for key, values in table.items():
-        if values.dtype.kind not in "biuf":
-            raise ValueError(f"Column {key!r} is not numeric. Drop it, or make it the target.")
-    form = Form(
-        shape=(len(table),),
-        dtypes=tuple(values.dtype.name for values in table.values()),
-        columns=tuple(table),
-        target=("y" if "y" not in table else "label") if target is None else target,
-        target_position=None if target is None else names.index(target),
-    )
-    return Dataset.of(name, np.column_stack(list(table.values())), y, form)

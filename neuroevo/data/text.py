@@ -1,172 +1,194 @@
-"""Numeric tables from delimited text. Libraries find the encoding and the delimiter."""
+"""The cells of a delimited file or a spreadsheet. Libraries find the encoding and the delimiter."""
 
 import csv
 import io
+import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
+import zipfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import clevercsv
 import numpy as np
+import pyarrow
+from pyarrow import compute
+from pyarrow import csv as arrow_csv
 
-_SNIFFED_CHARACTERS = 2**15
-_MISSING = {"", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a"}
-_TRUTH = {"true", "false"}
-_GROUPED = {
-    mark: re.compile(rf"\s*[+-]?[1-9]\d{{0,2}}([{group} \xa0\u202f]\d{{3}})+([{mark}]\d*)?\s*")
-    for mark, group in (".,", ",.")
-}
+from neuroevo.data.cells import MISSING, Cells
+from neuroevo.data.dataset import MAX_FEATURES, MIN_ROWS
 
-Line = tuple[int, list[str]]
+MAX_BYTES = 2**30
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Among more, a few accents are often misread.
+_SNIFFED_CHARACTERS, _TOP_ROWS = 2**14, 200
+_NUMBER_OR_DATE = re.compile(
+    r"(?i)[-+−(]?[$€£¥]? ?[.,]?\d[\d.,:/ '\xa0\u202fetz+-]*[%$€£¥)]?|true|false"
+)
 
-
-def _plain(cell: str, mark: str) -> str:
-    """A number with that decimal mark, as Python writes it."""
-    if _GROUPED[mark].fullmatch(cell):
-        cell = re.sub(rf"[^\d+{mark}-]", "", cell)
-    return cell if mark == "." else cell.replace(".", "'").replace(",", ".")
+Row = list[str]
 
 
-def _parses(cell: str) -> bool:
-    try:
-        float(cell)
-    except ValueError:
-        return False
-    return True
+def _is_word(cell: str) -> bool:
+    return not (_NUMBER_OR_DATE.fullmatch(cell) or cell.lower() in MISSING)
 
 
-def _is_number(cell: str) -> bool:
-    return any(_parses(_plain(cell, mark)) for mark in ".,")
+def _delimiter(text: str) -> str:
+    sample = text[:_SNIFFED_CHARACTERS]
+    lines = [line for line in sample.splitlines() if line.strip(",;\t| ")][1:-1]
+    # One column has no delimiter, and a space in its header must not pass for one.
+    if all(re.fullmatch(r"[\d.eE+-]*", line) for line in lines):
+        return ";" if lines or "," not in sample else ","
+    spaced = not any(mark in lines[-1] for mark in ",;\t|") and not any(
+        map(_is_word, lines[-1].split())
+    )
+    dialect = clevercsv.Detector().detect(sample, [" "] if spaced else list(",;\t|"))
+    return (dialect and dialect.delimiter) or ";"
 
 
-def _decimal_mark(columns: Sequence[Sequence[str]], path: Path) -> str:
-    """The mark of the first number that can be read in only one way."""
-    ambiguous = None
-    for cell in (cell for cells in columns for cell in cells if "," in cell or "." in cell):
-        marks = [mark for mark in ".," if _parses(_plain(cell, mark))]
-        if len(marks) == 1:
-            return marks[0]
-        ambiguous = cell if marks and "," in cell else ambiguous
-    if ambiguous is not None:
+def _rows(text: str, delimiter: str) -> Any:
+    lines = (match[0] for match in re.finditer(r"[^\r\n]*(\r\n|\r|\n|$)", text))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _top(text: str, delimiter: str, path: Path) -> tuple[int, list[Row]]:
+    """The number of lines above the table, which hold a title or notes, and its first rows."""
+    reader, rows, above = _rows(text, delimiter), [], 0
+    for row in itertools.islice(reader, _TOP_ROWS):
+        if "".join(row).strip():
+            rows.append((above, [cell.strip() for cell in row]))
+        above = reader.line_num
+    if len(rows) < 2:
         raise ValueError(
-            f"{path} has {ambiguous!r}, whose comma may mark decimals or thousands. "
-            "Save it with decimal points and no thousands separator."
+            f"{path} has no rows of data, or an unknown encoding. Give a table in UTF-8."
         )
-    return "."
+    width = int(np.median([len(row) for _, row in rows]))
+    filled = np.median([sum(map(bool, row)) for _, row in rows])
 
+    def is_title(row: Row) -> bool:
+        return _is_word(row[0]) and (len(row) < width or 2 * sum(map(bool, row)) <= min(filled, 4))
 
-def _lines(path: Path) -> list[Line]:
-    """The rows that hold anything, each with its line number."""
-    try:
-        text = str(charset_normalizer.from_path(path).best() or "").removeprefix("\ufeff")
-        sample = text[:_SNIFFED_CHARACTERS]
-        # One column has no delimiter, and a space in its header must not pass for one.
-        single = all(map(_parses, filter(None, sample.splitlines()[1:-1])))
-        dialect = None if single else clevercsv.Detector().detect(sample, list(",;\t| "))
-        delimiter = dialect.delimiter if dialect else None
-        file = io.StringIO(text.removeprefix("# "), newline="")  # NumPy marks a header so.
-        reader = csv.reader(file, delimiter=delimiter or ";", skipinitialspace=True)
-        return [(reader.line_num, row) for row in reader if "".join(row).strip()]
-    except (csv.Error, clevercsv.Error) as error:
-        raise ValueError(f"{path} is not a readable table. Save it as CSV in UTF-8.") from error
-
-
-def _table_lines(lines: list[Line], path: Path) -> list[Line]:
-    """Skip any title above the table: lines with a single cell of text."""
-    wide = (i for i, (_, row) in enumerate(lines) if any(row[1:]) or _is_number(row[0]))
-    first = next(wide, 0)
-    body = [row for _, row in lines[first:]]
-    if first and all(len(row) == 2 and re.fullmatch(r"-?\d+,\d+", ",".join(row)) for row in body):
+    first = next((index for index, (_, row) in enumerate(rows) if not is_title(row)), 0)
+    body = [row for _, row in rows[first:]]
+    if first and all(re.fullmatch(r"-?\d+,\d+", delimiter.join(row)) for row in body):
         raise ValueError(
             f"{path} may be one column with decimal commas, or two columns under a title. "
             "Use decimal points, or give each column a header."
         )
-    lines = lines[max(first - all(len(row) == 1 for row in body), 0) :]
-    for number, row in lines:
-        if len(row) != len(lines[0][1]):
-            raise ValueError(
-                f"{path} has {len(row)} cells on line {number}, but {len(lines[0][1])} on line "
-                f"{lines[0][0]}. Give every line the same number."
-            )
-    return lines
+    return rows[first][0], body
 
 
-def _numbers(cells: Sequence[str], mark: str, lines: Sequence[Line], place: str) -> np.ndarray:
-    if cells[0].lower() in _TRUTH and all(cell.lower() in _TRUTH for cell in cells):
-        return np.array([cell.lower() == "true" for cell in cells])
-    unusual = mark == "," or re.search(r"[,\s]", "".join(cells))
-    plain = [_plain(cell, mark) for cell in cells] if unusual else cells
-    with suppress(ValueError, OverflowError):
-        return np.array(list(map(int, plain)), np.int64)
-    with suppress(ValueError):
-        if np.isfinite(values := np.array(list(map(float, plain)))).all():
-            return values
-    row = next(i for i, c in enumerate(plain) if not (_parses(c) and np.isfinite(float(c))))
-    if cells[row].strip().lower() in _MISSING:
-        raise ValueError(
-            f"{place} has a missing (NaN) value on line {lines[row][0]}. "
-            "Fill such cells or drop their rows."
-        )
-    raise ValueError(
-        f"{place} has {cells[row]!r} on line {lines[row][0]}, which is not a finite number. "
-        "Correct it, drop the column, or name the column as the target if it holds classes."
-    )
-
-
-def _labels(cells: Sequence[str]) -> np.ndarray:
-    """Text, unless every label is a whole number written in the usual way."""
-    labels = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-    labels = ["" if label in ("?", "NaN", "nan", "N/A", "#N/A") else label for label in labels]
-    whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in set(labels))
-    return np.array(labels, np.int64 if whole else object)
-
-
-def _has_header(rows: list[list[str]]) -> bool:
-    first, second = rows[:2]
-    words = [not _is_number(cell) and cell.lower() not in _TRUTH for cell in first]
-    pairs = zip(words, first, second, strict=True)
-    if all(words) or any(
-        word and a.lower() not in _MISSING and _is_number(b) for word, a, b in pairs
+def _has_header(rows: list[Row]) -> bool:
+    first, *body = (row for row in rows if len(row) == len(rows[0]))
+    named = [(cell, below) for cell, *below in zip(first, *body, strict=True) if _is_word(cell)]
+    if any(any(below) and not any(map(_is_word, below)) for _, below in named):
+        return True
+    if 2 * sum(cell in below for cell, below in named) > len(named):
+        return False
+    if len(named) >= sum(map(bool, first)) or any(
+        5 * len(set(below)) < len(below) for _, below in named
     ):
         return True
     # pandas heads unnamed columns 0, 1, 2 and so on.
     names = [cell for cell in first if cell]
-    if names == list(map(str, range(len(names)))) and (len(first) > 1 or "." in second[0]):
+    if names == list(map(str, range(len(names)))) and (len(first) > 1 or "." in body[0][0]):
         return True
     # Years or wavelengths lie far outside the values below them.
     with suppress(ValueError):
-        head, *body = np.array([[float(cell.replace(",", ".")) for cell in row] for row in rows])
-        outside = np.abs(head - np.mean(body, axis=0)) > 3 * np.ptp(body, axis=0)
-        return len(first) > 1 and bool(outside.all())
+        numbers = [c for c in zip(first, *body, strict=True) if not _is_word(c[0])]
+        head, *rest = np.array([[float(cell.replace(",", ".")) for cell in c] for c in numbers]).T
+        outside = np.abs(head - np.mean(rest, axis=0)) > 3 * np.ptp(rest, axis=0)
+        return len(numbers) > 1 and bool(outside.all())
     return False
 
 
-def read_table(path: Path, target: str | int | None) -> list[tuple[str, np.ndarray]]:
-    """Named columns. Without a header they are called x0, x1 and so on."""
-    lines = _table_lines(_lines(path), path)
-    if len(lines) < 2:
-        raise ValueError(f"{path} has no rows of data. Give a table of numbers.")
-    top = [[cell.strip() for cell in row] for _, row in lines[:200]]
-    first = top[0]
-    has_header = target in first or _has_header(top)
-    names = first if has_header else [f"x{column}" for column in range(len(first))]
-    if target is not None and target not in names:
-        raise ValueError(f"{path} has no column {target!r}. Choose from {', '.join(names)}.")
-    lines = lines[has_header:]
-    cells_by_column = zip(*(row for _, row in lines), strict=True)
-    columns = [
-        (name, cells)
-        for index, (name, cells) in enumerate(zip(names, cells_by_column, strict=True))
-        # Neither the unnamed index that pandas writes nor a trailing delimiter is data.
-        if (name or index > 0) and (first[index] or any(cells))
+def _columns(text: str, delimiter: str, above: int, width: int, path: Path) -> list[Cells]:
+    if delimiter == " " or f'{delimiter} "' in text:  # Arrow cannot skip spaces before a field.
+        csv.writer(tidy := io.StringIO(), delimiter=delimiter).writerows(_rows(text, delimiter))
+        text = tidy.getvalue()
+    faults = []
+
+    def ragged(row: Any) -> str:
+        faults.extend([row] * bool(row.text.strip(f"{delimiter} \t")))
+        return "error" if faults else "skip"
+
+    names = list(map(str, range(width)))
+    try:
+        table = arrow_csv.read_csv(
+            pyarrow.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=2**24, skip_rows=above, column_names=names
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, invalid_row_handler=ragged
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
+        )
+    except pyarrow.ArrowInvalid as error:
+        if not faults:
+            raise csv.Error(error) from error
+        line = text.count("\n", 0, text.find(f"\n{faults[0].text}") + 1) + 1
+        raise ValueError(
+            f"{path} has {faults[0].actual_columns} cells on line {line}, but {width} at the top. "
+            "Give every line the same number."
+        ) from None
+    columns = [compute.utf8_trim_whitespace(column) for column in table.columns]
+    filled = np.logical_or.reduce([compute.not_equal(column, "").to_numpy() for column in columns])
+    return columns if filled.all() else [column.filter(filled) for column in columns]
+
+
+def _parse(
+    text: str, path: Path, named: list[str], delimiter: str | None
+) -> list[tuple[str, Cells]]:
+    if hint := re.match(r'"?sep=(.)"?\r?\n', text):  # Excel's.
+        text, delimiter = text[hint.end() :], hint[1]
+    delimiter = delimiter or _delimiter(text)
+    above, top = _top(text, delimiter, path)
+    if len(first := top[0]) > MAX_FEATURES:
+        raise ValueError(f"{path} has {len(first):,} columns. Give at most {MAX_FEATURES:,}.")
+    columns = _columns(text, delimiter, above, len(first), path)
+    if not (set(named) & set(first) or _has_header(top)):
+        columns = [cells for cells in columns if compute.any(compute.not_equal(cells, "")).as_py()]
+        return [(f"x{index}", cells) for index, cells in enumerate(columns)]
+    # Neither the unnamed index that pandas writes nor a trailing delimiter is data.
+    return [
+        (name or f"x{index}", cells[1:])
+        for index, (name, cells) in enumerate(zip(first, columns, strict=True))
+        if name or (index and compute.any(compute.not_equal(cells, "")).as_py())
     ]
-    mark = _decimal_mark([cells for name, cells in columns if name != target], path)
 
-    def values(name: str, cells: Sequence[str]) -> np.ndarray:
-        place = f"Column {name!r} of {path}"
-        return _labels(cells) if name == target else _numbers(cells, mark, lines, place)
 
-    return [(name, values(name, cells)) for name, cells in columns]
+def _sheet_as_text(path: Path) -> str:
+    import pandas
+    from python_calamine import CalamineError
+
+    try:
+        sheets = pandas.read_excel(
+            path, None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{path} is not a readable workbook. Save it again, or as CSV.") from error
+    tables = {name: sheet for name, sheet in sheets.items() if len(sheet) >= MIN_ROWS} or sheets
+    if len(tables) > 1:
+        raise ValueError(
+            f"{path} has the sheets {', '.join(tables)}. Save the one that you want by itself."
+        )
+    return str(next(iter(tables.values())).to_csv(index=False, header=False))
+
+
+def read_cells(path: Path, named: list[str], workbook: bool) -> list[tuple[str, Cells]]:
+    """Named columns of trimmed text. Without a header they are called x0, x1 and so on. `named` are
+    the columns that the user has spoken of."""
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path} is over {MAX_BYTES / 2**30:g} GB. Give a sample of its rows.")
+    text = (
+        _sheet_as_text(path)
+        if workbook
+        else str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best() or "")
+    )
+    text = unicodedata.normalize("NFC", text.removeprefix("\ufeff").removeprefix("# "))
+    try:
+        return _parse(text, path, named, "," if workbook else None)
+    except (csv.Error, clevercsv.Error) as error:
+        raise ValueError(f"{path} is not a readable table. Save it as CSV in UTF-8.") from error

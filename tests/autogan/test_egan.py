@@ -37,7 +37,12 @@ def test_train_learns_with_e_gan(small_genome, points, tmp_path):
         r: replace(small_genome.network(r), learning_rate=5e-3, updates=1)
         for r in ("generator", "discriminator")
     }
-    options = {"genome": replace(small_genome, **quick), "iterations": 200, "verbose": False}
+    options = {
+        "genome": replace(small_genome, **quick),
+        "iterations": 200,
+        "report": False,
+        "verbose": False,
+    }
     run = neuroevo.train(points, out=tmp_path, e_gan=0.01, **options)
     assert run.best.status == "ok"
     assert np.abs(run.model.sample(500, seed=0).std(0) - points.std(0)).max() < 0.7

@@ -109,6 +109,12 @@ def test_normalisation_and_dropout_match(
     assert_engines_agree(genome, training_set(3))
 
 
+@pytest.mark.parametrize("classes", [0, 2])
+def test_categorical_outputs_match(assert_engines_agree, small_genome, classes):
+    spans = (Span("linear", 2), Span("categorical", 2), Span("categorical", 37))
+    assert_engines_agree(replace(small_genome, instance_noise=0.2), training_set(classes, spans))
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_random_convolutional_gans_match(assert_engines_agree, small_genome, seed):
     rng = np.random.default_rng(seed)

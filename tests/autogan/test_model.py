@@ -71,7 +71,7 @@ def test_a_spike_survives_small_errors_of_the_generator(awkward, rng):
 def model(small_genome, rng):
     encoder = Encoder.fit(rng.lognormal(size=(100, 6)), "quantile")
     weights = NetworkState.initial(small_genome, Layout(encoder.spans, 3), "generator", 0).values
-    form = Form((2, 3), ("float32",), classes=("a", "b", "c"), class_counts=(70, 20, 10))
+    form = Form((2, 3), "float32", classes=("a", "b", "c"), class_counts=(70, 20, 10))
     return Model(small_genome, weights[WEIGHTS], encoder, form)
 
 

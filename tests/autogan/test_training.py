@@ -48,7 +48,7 @@ def test_the_snapshot_is_the_best_generator_not_the_last(small_genome, task, eng
     stopper = result.checkpoint.stopper
     assert result.stop_reason == "patience"
     assert result.iterations == stopper.best_iteration + 3 * 5
-    model = Model(small_genome, result.checkpoint.snapshot, task.encoder, Form((2,), ("float64",)))
+    model = Model(small_genome, result.checkpoint.snapshot, task.encoder, Form((2,), "float64"))
     samples = model.generate(task.oracle.count, None, task.noise_seed)
     assert task.oracle(samples) == pytest.approx(stopper.best_score, rel=1e-3)
 

@@ -1,7 +1,6 @@
 import re
 
 import numpy as np
-import pandas
 import pytest
 
 from autogan import IGD, Reference
@@ -67,87 +66,6 @@ def test_the_split_is_disjoint_stratified_and_trains_on_every_class(counts, rng)
         assert np.abs(np.bincount(part.labels, minlength=len(counts)) - fair).max() <= len(counts)
 
 
-CLEAN = "größe,count,kind\n" + "".join(f"{i / 8 - 1},{i * i},{'ab'[i % 2]}\n" for i in range(24))
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        CLEAN.replace("\n", "\r\n").encode(),
-        CLEAN.replace(",", "\t").encode(),
-        CLEAN.replace(",", ", ").encode(),
-        CLEAN.replace(",", ";").replace(".", ",").encode(),
-        CLEAN.replace("\n", ",\n").encode(),
-        ("Measurements\n\n" + CLEAN.replace("\n", "\n\n", 3) + ",,\n").encode(),
-        "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(CLEAN.split())).encode(),
-    ],
-    ids=["bom", "utf-16", "crlf", "tabs", "spaces", "decimal-commas", "trailing", "title", "index"],
-)
-def test_a_csv_as_people_save_it_reads_like_the_clean_one(tmp_path, content):
-    (tmp_path / "t.csv").write_bytes(content)
-    data = open_data(tmp_path / "t.csv", target="kind")
-    assert data.rows.tolist() == [[i / 8 - 1, i * i] for i in range(24)]
-    assert (data.form.columns, data.form.dtypes) == (("größe", "count"), ("float64", "int64"))
-    assert data.form.classes == ("a", "b")
-
-
-@pytest.mark.parametrize("line", ["1.722;1.058,4", "1,722;1,058.4", "1 722;1\xa0058,4"])
-def test_thousands_follow_the_decimal_mark_of_the_whole_file(tmp_path, line):
-    (tmp_path / "t.csv").write_text("a;b\n" + f"{line}\n" * 30, encoding="utf-8")
-    assert open_data(tmp_path / "t.csv").rows[0].tolist() == [1722, 1058.4]
-
-
-@pytest.mark.parametrize(
-    ("header", "line", "columns", "row"),
-    [
-        ("", "-2.5e+01", ("x0",), [-25]),
-        ("height (cm)\n", "1.5", ("height (cm)",), [1.5]),
-        ("# a b\n", "1.5 2", ("a", "b"), [1.5, 2]),
-        ("2019,2020\n", "1.5,2.5", ("2019", "2020"), [1.5, 2.5]),
-        ("a,flag\n", "1.5,True", ("a", "flag"), [1.5, 1]),
-    ],
-)
-def test_headers_are_told_from_data(tmp_path, header, line, columns, row):
-    (tmp_path / "t.csv").write_text(header + f"{line}\n" * 30)
-    data = open_data(tmp_path / "t.csv")
-    assert (data.form.columns, data.rows.tolist()) == (columns, [row] * 30)
-
-
-@pytest.mark.parametrize("columns", [1, 3])
-@pytest.mark.parametrize("writer", ["numpy", "pandas", "pandas-index"])
-def test_unnamed_columns_lose_no_row_and_gain_none(tmp_path, writer, columns, rng):
-    rows, path = rng.random((30, columns)), tmp_path / "t.csv"
-    if writer == "numpy":
-        np.savetxt(path, rows, delimiter=",")
-    else:
-        pandas.DataFrame(rows).to_csv(path, index=writer == "pandas-index")
-    np.testing.assert_array_equal(open_data(path).rows, rows)
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "cause"),
-    [
-        (",16,", ",,", "missing (NaN) value on line 6"),
-        (",16,", ",inf,", "'inf' on line 6"),
-        (",16,", ",many,", "'many' on line 6"),
-        (CLEAN, "a;kind\n" + "1,600;x\n" * 30, "decimals or thousands"),
-        (",16,", ",1\0,", "not a"),
-        (CLEAN, "height\n" + "57,64\n" * 30, "one column with decimal commas"),
-        (",16,", ",16,7,", "4 cells on line 6"),
-        (",16,a", ",16,", "Row 5 has the label ''"),
-        ("count", "größe", "two columns called"),
-        ("kind", "sort", "no column 'kind'"),
-        (CLEAN, "", "no rows"),
-    ],
-)
-def test_a_faulty_csv_is_refused_with_the_place(tmp_path, old, new, cause):
-    (tmp_path / "t.csv").write_text(CLEAN.replace(old, new), encoding="utf-8")
-    with pytest.raises(ValueError, match=re.escape(cause)):
-        open_data(tmp_path / "t.csv", target="kind")
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -160,8 +78,6 @@ def test_a_faulty_csv_is_refused_with_the_place(tmp_path, old, new, cause):
         ((np.full((30, 2), "a"),), "real numbers"),
         ((np.eye(30), np.zeros(29)), "one for each of 30 rows"),
         ((np.eye(30), np.arange(30) / 7), "30 different values"),
-        ((pandas.DataFrame({"a": [1, None] * 20}, dtype="Int64"),), "row 2, column a"),
-        ((pandas.DataFrame({"a": ["x"] * 30}),), "Column 'a' is not numeric"),
         (("F6:4",), "5 or more variables"),
         (("gaussians9",), "no file or data set"),
     ],

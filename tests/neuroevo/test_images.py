@@ -133,7 +133,7 @@ def test_idx_files_with_their_labels(tmp_path):
 def test_samples_come_back_in_the_shape_and_range_of_the_input(shape, dtype, tmp_path, rng):
     ramp = np.arange(np.prod(shape)).reshape(shape) / np.prod(shape)
     images = (20 + 150 * ramp + 30 * rng.random((60, *shape))).astype(dtype)
-    run = neuroevo.train(images, out=tmp_path / "run", iterations=200, verbose=False)
+    run = neuroevo.train(images, out=tmp_path / "run", iterations=200, report=False, verbose=False)
     samples, module = run.model.sample(50, seed=0), run.model.to_torch()
     assert (samples.shape[1:], samples.dtype) == (shape, images.dtype)
     assert images.min() <= samples.min() and samples.max() <= images.max()
@@ -226,7 +226,13 @@ def test_every_strategy_searches_images_and_resumes_exactly(strategy, timeless, 
     space = {"extends": "cnn", "networks": {"layers": {"size": [4, 8]}}, "settings": settings}
 
     def search(name, evaluations):
-        options = {"strategy": strategy, "space": space, "population": 3, "verbose": False}
+        options = {
+            "strategy": strategy,
+            "space": space,
+            "population": 3,
+            "report": False,
+            "verbose": False,
+        }
         return neuroevo.search(
             PIXELS[:200], out=tmp_path / name, evaluations=evaluations, **options
         )

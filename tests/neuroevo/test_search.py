@@ -142,7 +142,9 @@ def test_every_oracle_searches_and_describes_its_scores(quick_search, points, or
 @pytest.mark.parametrize("oracle", [FID, IS])
 def test_inception_oracles_reach_the_workers(inception_file, oracle, tmp_path, rng):
     images, few = rng.integers(256, size=(30, 3, 9, 8), dtype="u1"), partial(oracle, count=10)
-    run = neuroevo.train(images, out=tmp_path, oracle=few, iterations=2, verbose=False)
+    run = neuroevo.train(
+        images, out=tmp_path, oracle=few, iterations=2, report=False, verbose=False
+    )
     assert run.best.oracle["extractor"] == "timm/inception_v3.tv_in1k at 75 px"
     assert run.model.sample(2).shape == (2, 3, 9, 8)
 
@@ -162,10 +164,12 @@ def test_a_broken_oracle_stops_the_search_with_its_error(quick_search, tmp_path)
 
 
 def test_a_training_cut_by_the_clock_gives_a_model_and_is_replaced_when_done(points, tmp_path):
-    cut = neuroevo.train(points, out=tmp_path, iterations=np.int64(300), time=0.01, verbose=False)
+    cut = neuroevo.train(
+        points, out=tmp_path, iterations=np.int64(300), time=0.01, report=False, verbose=False
+    )
     assert (cut.best.stop_reason, cut.best.iterations) == ("time", 100)
     assert cut.model.sample(2).shape == (2, 2)
-    (whole,) = neuroevo.train(points, out=tmp_path, iterations=300, verbose=False).log
+    (whole,) = neuroevo.train(points, out=tmp_path, iterations=300, report=False, verbose=False).log
     assert (whole.phase, whole.iterations) == ("search", 300)
 
 
@@ -248,7 +252,7 @@ def test_a_learnt_prior_seeds_the_next_search(finished_run, quick_search, struct
 
 
 def test_the_default_search_learns_eight_gaussians(tmp_path):
-    run = neuroevo.search("gaussians8", out=tmp_path, evaluations=12, verbose=False)
+    run = neuroevo.search("gaussians8", out=tmp_path, evaluations=12, report=False, verbose=False)
     assert run.figures["modes"]["model"] == 8
     assert run.figures["within 3 sigma"]["model"] > 0.8
     assert len(run.to_dataframe()["generator.0.size"].dropna()) == len(run.log)

@@ -38,7 +38,13 @@ def test_a_process_per_device_gives_the_same_log(
 @pytest.mark.gpu
 @pytest.mark.parametrize("strategy", ["evolve", "coevolve", "climb"])
 def test_a_run_made_on_a_gpu_goes_on_on_the_cpu(strategy, tmp_path):
-    options = {"out": tmp_path, "strategy": strategy, "finalists": False, "verbose": False}
+    options = {
+        "out": tmp_path,
+        "strategy": strategy,
+        "finalists": False,
+        "report": False,
+        "verbose": False,
+    }
     first = neuroevo.search("digits", evaluations=30, device="cuda", **options)
     assert not any(line.error for line in first.log)
     further = neuroevo.search("digits", evaluations=34, device="cpu", **options)
@@ -135,6 +141,8 @@ def test_a_search_runs_inside_joblibs_workers(backend, finished_run, points, qui
         "finalists": False,
         "workers": 1,
     }
-    call = joblib.delayed(neuroevo.search)(points, out=tmp_path, verbose=False, **options)
+    call = joblib.delayed(neuroevo.search)(
+        points, out=tmp_path, report=False, verbose=False, **options
+    )
     (run,) = joblib.Parallel(2, backend=backend)([call])
     assert [line.score for line in run.log] == [line.score for line in finished_run.log[:3]]
