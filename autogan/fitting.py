@@ -88,7 +88,7 @@ def fit(
     monitor = Monitor(generator, reference, latent=latent, oracle=oracle, seed=seed + 1, **settings)
     data = torch.tensor(array[kept]).to(like)
     classes = [] if whole.labels is None else [torch.tensor(whole.labels[kept]).to(like.device)]
-    both, lane = nn.ModuleList([generator, discriminator]), open_lane(like.device)
+    both = nn.ModuleList([generator, discriminator])
     replay = like.is_cuda and not (optimisers or callable(latent)) and _is_fixed(both)
     if like.is_cuda and not replay:
         warnings.warn(
@@ -116,6 +116,7 @@ def fit(
         terms.generator(_logits(discriminator(fake, *given))).mean().backward(inputs=g_weights)
         g_optimiser.step()
 
+    lane = open_lane(like.device)
     with torch.enable_grad(), seeded(seed, like.device), in_mode(both, True), lane.borrowed():
         iterate()
         repeat = lane.recorded(iterate) if replay else iterate

@@ -32,7 +32,7 @@ from neuroevo.strategies import Random
 TRIALS = 200
 SHARES = (0.05, 0.1, 0.25, 1.0)
 ARMS = ("TPE", "unguided", "default", "no ranker", "replay", "prior none", "worst prior", "random")
-LAST_SHARE = dict.fromkeys(ARMS, 1.0) | {"random": 0.25}
+LAST_SHARE = dict.fromkeys(ARMS, 1.0) | {"random": 0.25, "no ranker": 0.25}
 
 
 def _past_winners(runs: dict, seed: int) -> list[Genome]:
@@ -120,7 +120,8 @@ CLAIMS = [
         if arm != "default"
         for share in ("0.25", "1.0")
     ),
-    ("no ranker", "1.0", "unguided", "1.0"),
+    ("no ranker", "0.25", "unguided", "0.25"),
+    ("no ranker", "0.25", "unguided", "1.0"),
     ("prior none", "1.0", "TPE", "1.0"),
     ("worst prior", "1.0", "prior none", "1.0"),
 ]

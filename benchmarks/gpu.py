@@ -16,12 +16,11 @@ import torch
 import neuroevo
 from autogan.architecture import Layout, Span
 from autogan.batches import TrainingSet
-from autogan.engines import open_engine
+from autogan.engines import STREAMS, open_engine
 from autogan.state import GANState
 from autogan.windows import Shape
 from benchmarks.common import ROOT, table
 from benchmarks.plain import plain_training
-from neuroevo.workers.cards import STREAMS
 
 # Without the genes that the plain loop leaves out.
 CONVOLUTIONAL = {"extends": "cnn", "annealing": 0.0, "instance_noise": 0.0, "latent": "normal"} | {

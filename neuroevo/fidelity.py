@@ -70,15 +70,18 @@ class Fidelity:
             np.mean([roc_auc_score(*pair) for pair in truths if 0 < pair[0].mean() < 1] or 0.5)
         )
 
-    def __call__(self, rows: Rows, labels: Labels | None) -> dict[str, float]:
-        """`rows` should be as many as the training rows, in random order."""
-        real, few = self._reference, len(self._reference.rows)
+    def errors(self, rows: Rows, labels: Labels | None) -> dict[str, float]:
+        real = self._reference
         kinds = zip(real.rows.T, rows.T, real.categorical or (), strict=True)
         gaps = np.abs(self._pairs(rows, labels) - self._pairs(real.rows, real.labels))
-        figures = {
+        return {
             "column error": float(np.mean([_column_error(*column) for column in kinds])),
             "pair error": self._pairs.mean(gaps) / 2,
         }
+
+    def __call__(self, rows: Rows, labels: Labels | None) -> dict[str, float]:
+        """`rows` should be as many as the training rows, in random order."""
+        real, few, figures = self._reference, len(self._reference.rows), self.errors(rows, labels)
         if few >= 2 * _LEAST_TESTED:
             pairs = ((real.rows, real.labels), (rows, labels))
             both = (x[:few] if y is None else np.column_stack([x, y])[:few] for x, y in pairs)

@@ -16,7 +16,7 @@ from neuroevo.worker import Order
 from neuroevo.workers import Workers
 
 _PATIENCE = 0.5  # Seconds between looks at the clock.
-_HOPELESS = 10  # If this many fail with an error before any is scored, the cause is not the genome.
+_HOPELESS = 10  # If the first so many all fail with an error, the cause is not the genome.
 
 
 class Loop:
@@ -34,7 +34,8 @@ class Loop:
         self._store, self._budget, self._workers = store, budget, workers
         self._progress, self._deliver, self._finals = progress, deliver, finals
         self._ahead = store.results()  # Finished before a job with a lower id.
-        if self._ahead and all(evaluation.error for evaluation in self._ahead.values()):
+        first = [result for number, result in self._ahead.items() if number < _HOPELESS]
+        if len(first) in (_HOPELESS, len(self._ahead)) and all(result.error for result in first):
             store.clear()  # The cause was not the genomes, and may have been mended since.
             self._ahead = {}
         self._unfinished: dict[int, Job] = {}
@@ -96,7 +97,7 @@ class Loop:
             keep |= {*in_play, *range(sequence.told, len(self.results))}
             keep |= {i for job in self._unfinished.values() for i in job.proposal.start.values()}
         self._store.keep_states(keep)
-        if len(self.results) >= _HOPELESS and all(e.error for e in self.results):
+        if len(self.results) >= _HOPELESS and all(e.error for e in self.results[:_HOPELESS]):
             raise ValueError(f"Every candidate failed, the first with {self.results[0].error}")
 
     def _reserve(self) -> float:

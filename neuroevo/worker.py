@@ -9,6 +9,7 @@ from typing import Any
 
 from autogan import Checkpoint, Genome, Task, train
 from autogan.architecture import iteration_cost
+from autogan.engines import DeviceLost
 from autogan.inheritance import inherit
 from neuroevo.jobs import Evaluation, Job
 
@@ -99,12 +100,17 @@ def failure(job: Job, task: Task, error: str | None) -> Evaluation:
 def evaluate(
     job: Job, task: Task, sources: Sources, deadline: float = math.inf, device: str = "cpu"
 ) -> Outcome:
-    """Train a job. A failure is a result like any other, but lack of memory is worth a retry."""
+    """Train a job. A failure is a result like any other, unless a retry may mend it."""
     genome, pairing, began = job.proposal.genome, job.proposal.pairing, time.thread_time()
     try:
         start = _start(job, task, sources)
         training = train(genome, task, job.schedule, start, deadline=deadline, device=device)
-    except MemoryError:
+        gan, error_rate = training.checkpoint.gan, None
+        if pairing is not None and gan.is_finite:
+            # Rivals meet the same generators only as they were before each trained them further.
+            opponent = start.gan if "generator" in sources else gan
+            error_rate = task.discriminator_error(genome, opponent.generator, gan.discriminator)
+    except (MemoryError, DeviceLost):
         raise
     except Exception as error:
         failed = failure(job, task, f"{type(error).__name__}: {error}")
@@ -122,11 +128,6 @@ def evaluate(
         stop_reason=reason,
         seconds=round(training.training_seconds + training.oracle_seconds, 6),
         oracle_seconds=round(training.oracle_seconds, 6),
+        discriminator_error=None if diverged else error_rate,
     )
-    if pairing is not None and not diverged:
-        # Rivals meet the same generators only as they were before each one trained them further.
-        gan = training.checkpoint.gan
-        opponent = start.gan if "generator" in sources else gan
-        error_rate = task.discriminator_error(genome, opponent.generator, gan.discriminator)
-        evaluation = replace(evaluation, discriminator_error=error_rate)
     return evaluation, None if diverged else training.checkpoint

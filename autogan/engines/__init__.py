@@ -1,6 +1,7 @@
 """Engines advance a GAN and run its generator. Everything else exists once, above them."""
 
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
@@ -11,6 +12,11 @@ from autogan.simd.vector import Floats
 from autogan.state import GANState
 
 ENGINES = ("auto", "compiled", "torch", "interleaved")
+STREAMS = 32  # Trainings at once on a GPU. Torch has no more streams.
+
+
+class DeviceLost(BrokenExecutor):
+    """This process can no longer use its GPU."""
 
 
 class Engine(Protocol):

@@ -7,6 +7,7 @@ device is handed over as steps, so the device's thread only launches work and ne
 import queue
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
@@ -50,6 +51,7 @@ class DeviceThread:
         except StopIteration as end:
             future.set_result(end.value)
         except Exception as error:
+            traceback.clear_frames(error.__traceback__)  # They would keep tensors alive.
             future.set_exception(error)
         else:
             active.append((steps, future))

@@ -14,7 +14,7 @@ from autogan.architecture import Layout, network_stages, parameters
 from autogan.batches import TrainingSet
 from autogan.engines.device import DeviceThread, Steps
 from autogan.engines.eager import Draws, TorchEngine
-from autogan.engines.lanes import open_lane
+from autogan.engines.lanes import Lane, open_lane, take_over
 from autogan.genome import ROLES, Genome
 from autogan.simd.vector import Floats
 from autogan.state import GANState
@@ -28,7 +28,7 @@ _opening = threading.Lock()
 
 @cache
 def _thread_of(device: torch.device) -> DeviceThread:
-    return DeviceThread(lambda: open_lane(device).free_memory())
+    return DeviceThread(lambda: take_over(device))
 
 
 def memory_needed(genome: Genome, layout: Layout) -> int:
@@ -43,12 +43,14 @@ class InterleavedEngine:
 
     clock = time.perf_counter
 
-    def __init__(
-        self, thread: DeviceThread, device: torch.device, make: Callable[[], TorchEngine]
-    ) -> None:
-        self._thread, self._lane = thread, thread.call(lambda: open_lane(device))
-        self._engine = self._call(make)
+    _engine: TorchEngine
+
+    def __init__(self, thread: DeviceThread, lane: Lane) -> None:
+        self._thread, self._lane = thread, lane
         self._repeat: Callable[[], None] | None = None
+
+    def load(self, make: Callable[[], TorchEngine]) -> None:
+        self._engine = self._call(make)
 
     def _call(self, function: Callable[[], T]) -> T:
         def in_lane() -> T:
@@ -89,7 +91,11 @@ class InterleavedEngine:
 
     def release(self) -> None:
         """A graph must not be destroyed on another thread while one is being captured."""
-        self._thread.call(lambda: vars(self).clear())
+        thread, lane = self._thread, self._lane
+        try:
+            thread.call(lane.close)
+        finally:
+            thread.call(vars(self).clear)
 
 
 @contextmanager
@@ -106,11 +112,11 @@ def interleaved(
     with _opening:
         thread = _thread_of(device)
     with thread.reserved(memory_needed(genome, data.layout)):
+        engine = InterleavedEngine(thread, open_lane(device))
         try:
-            engine = InterleavedEngine(thread, device, make)
-            try:
-                yield engine
-            finally:
-                engine.release()
+            engine.load(make)
+            yield engine
         except torch.OutOfMemoryError as error:
             raise MemoryError(str(error).partition(". ")[0]) from None
+        finally:
+            engine.release()

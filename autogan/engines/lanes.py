@@ -1,6 +1,9 @@
 """All that is particular to CUDA: a stream for each training, and its iteration as a graph."""
 
+import itertools
 import math
+import queue
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -8,7 +11,15 @@ from typing import Any
 
 import torch
 
+from autogan.engines import STREAMS, DeviceLost
+
+Step = Callable[[], None]
+
 _USABLE_SHARE = 0.8
+_TIDY_EVERY = 16  # Captures. A finished graph's memory comes back only when the cache is emptied.
+
+_captures, _opening = itertools.count(1), threading.Lock()
+_idle: dict[torch.device, queue.SimpleQueue[torch.cuda.Stream]] = {}
 
 
 class Lane:
@@ -21,12 +32,10 @@ class Lane:
         return nullcontext()
 
     def borrowed(self) -> AbstractContextManager[Any]:
-        """Like `entered`, but in order with the caller's work before and after."""
+        """Like `entered`, but in order with the caller's own work. It closes the lane."""
         return nullcontext()
 
-    def recorded(
-        self, iterate: Callable[[], None], *generators: torch.Generator
-    ) -> Callable[[], None]:
+    def recorded(self, iterate: Step, *generators: torch.Generator) -> Step:
         """A faster way to repeat `iterate`, which has been run once in this lane."""
         return iterate
 
@@ -34,54 +43,81 @@ class Lane:
         """Tells, without waiting, whether all that has been launched so far is done."""
         return lambda: True
 
-    def free_memory(self) -> float:
-        return math.inf
+    def close(self) -> None:
+        """Raise `DeviceLost` if an error has left the device unusable."""
 
 
 class CudaLane(Lane):
+    """Waits for a stream of its own: the end of a graph frees the workspace of its whole stream."""
+
     def __init__(self, device: torch.device) -> None:
         super().__init__(device)
-        self._stream = torch.cuda.Stream(device)
+        with _opening:
+            if device not in _idle:
+                _idle[device] = queue.SimpleQueue()
+                for _ in range(STREAMS):
+                    _idle[device].put(torch.cuda.Stream(device))
+        self._stream = _idle[device].get()
+        self._graph: torch.cuda.CUDAGraph | None = None
 
     def entered(self) -> AbstractContextManager[Any]:
         return torch.cuda.stream(self._stream)
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        torch.cuda.synchronize(self.device)
-        with self.entered():
-            yield
-        self._stream.synchronize()
-
-    def recorded(
-        self, iterate: Callable[[], None], *generators: torch.Generator
-    ) -> Callable[[], None]:
-        # `torch.cuda.graph` would first wait for every other lane, and empty the memory cache.
-        graph = torch.cuda.CUDAGraph()
         try:
-            for generator in generators:
-                graph.register_generator_state(generator)
-            graph.capture_begin(capture_error_mode="thread_local")
-            try:
-                iterate()
-            finally:
-                graph.capture_end()
+            torch.cuda.synchronize(self.device)
+            with self.entered():
+                yield
+        finally:
+            self.close()
+
+    def recorded(self, iterate: Step, *generators: torch.Generator) -> Step:
+        free, total = torch.cuda.mem_get_info(self.device)
+        if next(_captures) % _TIDY_EVERY == 0 or free < total / 2:
+            torch.cuda.empty_cache()
+        # `torch.cuda.graph` would wait for every other lane each time.
+        graph = self._graph = torch.cuda.CUDAGraph()
+        for generator in generators:
+            graph.register_generator_state(generator)
+        graph.capture_begin(capture_error_mode="thread_local")
+        try:
+            iterate()
         except torch.OutOfMemoryError:
             raise
         except RuntimeError as error:
-            warnings.warn(
-                f"Training eagerly, as the step cannot be captured: {error}", stacklevel=2
-            )
+            message = f"Training eagerly, as the step cannot be captured: {error}"
+            warnings.warn(message, stacklevel=2)
             return iterate
+        finally:
+            try:
+                graph.capture_end()
+            except RuntimeError as error:  # Generators and the allocator are left in mid-capture.
+                raise DeviceLost(f"a CUDA graph failed ({error.__context__ or error})") from None
         return graph.replay
 
     def mark(self) -> Callable[[], bool]:
         return self._stream.record_event().query
 
-    def free_memory(self) -> float:
-        torch.cuda.empty_cache()
-        return _USABLE_SHARE * torch.cuda.mem_get_info(self.device)[0]
+    def close(self) -> None:
+        try:
+            self._stream.synchronize()
+            if self._graph is not None:
+                self._graph.reset()
+        except RuntimeError as error:
+            raise DeviceLost(f"CUDA failed ({error})") from None
+        finally:
+            _idle[self.device].put(self._stream)
 
 
 def open_lane(device: torch.device) -> Lane:
     return CudaLane(device) if device.type == "cuda" else Lane(device)
+
+
+def take_over(device: torch.device) -> float:
+    """Make it this thread's device, and return the bytes that trainings may use there."""
+    if device.type != "cuda":
+        return math.inf
+    torch.cuda.set_device(device)
+    torch.cuda.empty_cache()
+    return _USABLE_SHARE * torch.cuda.mem_get_info(device)[0]

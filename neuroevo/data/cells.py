@@ -50,6 +50,7 @@ def _bare(cells: Cells) -> Cells:
         (r"[ \x{a0}\x{202f}]?[$€£¥%][ \x{a0}]?", ""),
         (r"^\((.*)\)$", r"-\1"),
         ("^−", "-"),
+        (r"^([\d.,]+)-$", r"-\1"),
     ):
         cells = compute.replace_substring_regex(cells, pattern, replacement)
     return cells

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from autogan import Task
+from autogan.engines import DeviceLost
 from neuroevo.worker import NotInstalled, Order, Outcome, failure
 
 _ATTEMPTS = 3
@@ -98,6 +99,7 @@ class Workers(ABC):
                 else:
                     cause = "ran out of memory" if isinstance(error, MemoryError) else "died"
                     message = f"its worker {cause} {_ATTEMPTS} times"
+                    message += f": {error}" * isinstance(error, DeviceLost)
                     outcomes.append((failure(ticket.order.job, self.task, message), None))
         self._fill()
         return outcomes

@@ -8,12 +8,14 @@ from functools import cache
 from typing import Any
 
 from autogan import Task
+from autogan.engines import STREAMS
 from neuroevo.worker import Order, Outcome, run_order
 from neuroevo.workers.base import Workers
 from neuroevo.workers.local import start_processes
 
-STREAMS = 32
 _EXCHANGE_SECONDS = 0.02
+# loky would take the loading of CUDA for a leak, and replace the process with its jobs under way.
+_ENVIRONMENT = {"CUDA_DEVICE_MAX_CONNECTIONS": str(STREAMS), "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 _under_way: dict[Future[Outcome], int] = {}  # In a card's process.
 
@@ -23,19 +25,19 @@ def _threads(count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count)
 
 
-def _exchange(key: str, threads: int, orders: dict[int, Order]) -> dict[int, Any]:
+def _exchange(key: str, threads: int, orders: dict[int, Order], sent: set[int]) -> dict[int, Any]:
     """Start these orders, and hand back the outcomes or errors of any that have ended."""
     for number, order in orders.items():
         _under_way[_threads(threads).submit(run_order, key, order)] = number
+    if sent != set(_under_way.values()):
+        raise RuntimeError("The process has been replaced.")
     done = wait(_under_way, _EXCHANGE_SECONDS, FIRST_COMPLETED).done
     return {_under_way.pop(future): future.exception() or future.result() for future in done}
 
 
 class _Card:
     def __init__(self, key: str, task: Task, device: str, threads: int) -> None:
-        self._process = start_processes(
-            1, key, task, device, CUDA_DEVICE_MAX_CONNECTIONS=str(STREAMS)
-        )
+        self._process = start_processes(1, key, task, device, **_ENVIRONMENT)
         self._arrivals: queue.SimpleQueue[tuple[int, Order] | None] = queue.SimpleQueue()
         self._numbers = itertools.count()
         self.futures: dict[int, Future[Outcome]] = {}
@@ -58,7 +60,7 @@ class _Card:
                 orders[arrival[0]] = arrival[1]
             sent |= orders.keys()
             try:
-                ended = self._process.submit(_exchange, key, threads, orders).result()
+                ended = self._process.submit(_exchange, key, threads, orders, sent).result()
             except Exception as error:
                 ended = dict.fromkeys(sent, BrokenExecutor(error))
             for number, result in ended.items():

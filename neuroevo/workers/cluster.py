@@ -31,7 +31,7 @@ class _Data(WorkerPlugin):
 class Cluster(Workers):
     """Dask itself moves the jobs of a lost worker, and gives up on one that kills several."""
 
-    lost = (KilledWorker, MemoryError)
+    lost = (KilledWorker, *Workers.lost)
 
     def __init__(self, task: Task, device: str, scheduler: Any) -> None:
         super().__init__(task)

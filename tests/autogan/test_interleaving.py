@@ -106,6 +106,25 @@ def test_lack_of_memory_is_reported_and_frees_the_reservation(
     assert interleaved._thread_of(torch.device(device))._taken == 0
 
 
+@pytest.mark.gpu
+def test_a_long_training_outlives_many_short_ones_in_flat_memory(small_genome, task):
+    def opened():
+        return open_engine(small_genome, task.data, task.start(small_genome, 0).gan, device="cuda")
+
+    states, reserved = [], []
+    for neighbours in (0, 96):
+        with opened() as engine:
+            for turn in range(96):
+                engine.advance(2)
+                if turn < neighbours:
+                    with opened() as other:
+                        other.advance(3)
+                    reserved.append(torch.cuda.memory_reserved())
+            states.append(engine.state().generator.values)
+    np.testing.assert_allclose(*states, atol=1e-5)
+    assert max(reserved[64:]) < 1.2 * max(reserved[:32])
+
+
 def test_bfloat16_follows_float32(device):
     genome, (task, _) = PRESETS["images"], prepare(open_data("digits"), "symmetric", "auto", 0)
     start, moves = task.start(genome, 0).gan, []

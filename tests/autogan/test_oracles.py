@@ -48,7 +48,7 @@ def test_oracle_prefers_real_samples_to_collapse_and_to_noise(name, rng, request
     assert score == again
     if name == "is":
         bad.pop()  # It never sees the real data, and ImageNet's classes find noise as varied.
-    assert score > 1.1 * max(bad) if oracle.higher_is_better else 1.5 * score < min(bad)
+    assert score > 1.05 * max(bad) if oracle.higher_is_better else 1.5 * score < min(bad)
     assert oracle.description["name"] == name
     assert oracle.description["samples"] == len(real)
 

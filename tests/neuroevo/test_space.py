@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from autogan import Schedule, train
 from neuroevo import Space
 from neuroevo.domains import Range
-from neuroevo.operators import MUTATIONS, crossover, mutate, neighbours
+from neuroevo.operators import MUTATIONS, crossover, mutate, neighbours, with_layers
 from neuroevo.records import Codec
 from neuroevo.space import gene_values
 
@@ -56,9 +57,15 @@ def test_mutation_gives_a_different_valid_genome_and_reaches_every_gene(space, r
 def test_every_neighbour_is_valid_and_trains_differently(space, task, rng):
     def snapshot(genome):
         result = train(genome, task, Schedule(20, None, 20), task.start(genome, 0))
-        return result.checkpoint.snapshot.tobytes()
+        return (
+            result.checkpoint.snapshot.tobytes(),
+            result.checkpoint.gan.discriminator.values.tobytes(),
+        )
 
     genome = space.complete(DESIGN_EXAMPLE) if space != Space.load(GAPPED) else space.draw(rng)
+    for role in ("generator", "discriminator"):  # On positive inputs, relu equals elu.
+        layers = [replace(layer, init="xavier") for layer in genome.network(role).layers]
+        genome = with_layers(genome, role, layers)
     steps = neighbours(genome, space)
     assert len(steps) > 40
     for child in steps:
@@ -138,7 +145,7 @@ def test_toml_narrows_and_widens(tmp_path, rng):
         ('loss = ["hinge"]', "Unknown loss 'hinge'"),
         ('los = "standard"', "Unknown key 'los'"),
         ('loss = {min = "pearson", max = "standard"}', "Names have no range"),
-        ('extends = "cnn"', "Cannot extend"),
+        ('extends = "rnn"', "Cannot extend"),
         ("generator = 3", "Unknown key 'generator'"),
         ("[generator]\ndepth = 0", "generator.depth: depth must be"),
         ("[generator.layers]\nsize = {min = 9, max = 3}", "above max"),

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import random
 import sys
+import time
 import traceback
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -33,6 +34,20 @@ def test_a_process_per_device_gives_the_same_log(
 ):
     monkeypatch.setattr(Placement, "open", lambda self, task, *_: Cards(task, ["cpu", "cpu"], 8))
     assert timeless(quick_search(tmp_path)) == timeless(finished_run)
+
+
+def test_a_devices_process_may_grow_as_loading_cuda_makes_it(quick_search, tmp_path, monkeypatch):
+    class Growing(Neighbours):
+        def __call__(self, samples, labels=None):
+            if not hasattr(self, "ballast"):
+                time.sleep(0.2)
+                self.ballast = np.ones(2**26)
+                time.sleep(1.5)
+            return os.getpid()
+
+    monkeypatch.setattr(Placement, "open", lambda self, task, *_: Cards(task, ["cpu"], 1))
+    run = quick_search(tmp_path, oracle=Growing, evaluations=2, finalists=False)
+    assert run.log[0].score == run.log[1].score is not None
 
 
 @pytest.mark.gpu
