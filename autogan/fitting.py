@@ -17,15 +17,29 @@ from autogan.monitor import Latent, Monitor, as_array, draw_latent, first_weight
 from autogan.oracles import OracleSource, Reference
 
 _LEAST_TO_SPLIT = 100
-_RESHAPES = ("View", "Squeeze", "Unsqueeze", "Reshape", "Select", "Slice", "Alias", "Clone")
+_KEEP_RANGE: tuple[str, ...] = (
+    "View",
+    "Squeeze",
+    "Unsqueeze",
+    "Reshape",
+    "Select",
+    "Slice",
+    "Alias",
+    "Clone",
+)
+_KEEP_RANGE += ("Clamp", "Mean", "AvgPool", "AdaptiveAvgPool", "Permute", "Transpose")
+
+
+def _last_step(output: Tensor) -> str:
+    """The name of what set the output's range, as autograd tells it."""
+    step = output.grad_fn
+    while step is not None and step.name().startswith(_KEEP_RANGE):
+        step = step.next_functions[0][0]
+    return "" if step is None else step.name()
 
 
 def _logits(output: Tensor) -> Tensor:
-    """Undo a sigmoid, if autograd shows that the discriminator ended in one."""
-    step = output.grad_fn
-    while step is not None and step.name().startswith(_RESHAPES):
-        step = step.next_functions[0][0]
-    return output.logit(1e-7) if step is not None and step.name().startswith("Sigmoid") else output
+    return output.logit(1e-7) if _last_step(output).startswith("Sigmoid") else output
 
 
 def _is_fixed(module: nn.Module) -> bool:
@@ -81,8 +95,8 @@ def fit(
     """
     check_gene(Genome, "loss", loss)
     check_gene(Genome, "batch_size", batch_size)
+    whole = Reference.of(as_array(real), as_array(labels))
     array, like, terms = np.asarray(as_array(real)), first_weights(generator), LOSSES[loss]
-    whole = Reference.of(array, as_array(labels))
     reference, kept = _hold_out(whole, seed) if hold_out else (whole, slice(None))
     settings: dict[str, Any] = {"unit": unit, "patience": patience, "iterations": iterations}
     monitor = Monitor(generator, reference, latent=latent, oracle=oracle, seed=seed + 1, **settings)
@@ -100,12 +114,17 @@ def fit(
         torch.optim.Adam(module.parameters(), learning_rate, (0.5, 0.999), capturable=replay)
         for module in both
     )
+    reach = float(np.abs(whole.rows).max())
     g_weights = [weights for weights in generator.parameters() if weights.requires_grad]
 
     def iterate() -> None:
         picks = torch.randint(len(data), (batch_size,), device=like.device)
         given = [values[picks] for values in classes]
         fake = generator(draw_latent(latent, batch_size, like), *given)
+        if reach > 2 and _last_step(fake).startswith(("Tanh", "Sigmoid")):
+            raise ValueError(
+                f"The generator's output cannot pass 1, but the data reaches {reach:g}. Scale it."
+            )
         d_optimiser.zero_grad()
         on_real, on_fake = (_logits(discriminator(x, *given)) for x in (data[picks], fake.detach()))
         (terms.real(on_real).mean() + terms.fake(on_fake).mean()).backward()

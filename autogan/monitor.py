@@ -1,6 +1,7 @@
 """AutoGAN's stopping rule for a torch training loop of your own."""
 
 import copy
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -34,13 +35,17 @@ def first_weights(module: nn.Module) -> Tensor:
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed torch's global generators, and give the caller's states back afterwards."""
-    on_gpu = device.type == "cuda"
+    """Seed torch's and NumPy's global generators, and give the caller's states back afterwards."""
+    on_gpu, numpy_state = device.type == "cuda", np.random.get_state()  # noqa: NPY002
     with torch.random.fork_rng([device] if on_gpu else []):
         torch.default_generator.manual_seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
         if on_gpu:
             torch.cuda.default_generators[device.index].manual_seed(seed)
-        yield
+        try:
+            yield
+        finally:
+            np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 @contextmanager
@@ -56,7 +61,7 @@ def in_mode(module: nn.Module, training: bool) -> Iterator[None]:
 
 def draw_latent(latent: Latent, count: int, like: Tensor) -> Tensor:
     if callable(latent):
-        return latent(count).to(like)
+        return torch.as_tensor(latent(count)).to(like)
     shape = latent if isinstance(latent, Sequence) else [latent]
     return torch.randn(count, *shape, device=like.device, dtype=like.dtype)
 
@@ -91,12 +96,14 @@ class Monitor(Watcher[dict[str, Any]]):
             real = Reference.of(as_array(real), as_array(labels))
         self._generator, self._latent, self._seed = generator, latent, seed
         self._conditional = conditional and real.labels is not None
-        trial = self._generate(2, real.labels)
-        if trial.shape[1] != real.rows.shape[1]:
+        self._shape = real.shape or real.rows.shape[1:]
+        try:
+            self._generate(2, real.labels)
+        except TypeError as error:
+            call = "generator(noise, labels)" if self._conditional else "generator(noise)"
             raise ValueError(
-                f"The generator gives {trial.shape[1]} values a sample, but the real data has "
-                f"shape {real.shape}. Give data like its output."
-            )
+                f"Cannot call {call} ({error}). Give labels only to a conditional generator."
+            ) from error
         judge = make_oracle(oracle, real)
         if judge.needs_conditional and not conditional:
             raise ValueError(f"The {judge.name} oracle needs a conditional generator. Try cds.")
@@ -109,8 +116,15 @@ class Monitor(Watcher[dict[str, Any]]):
                 inputs = [draw_latent(self._latent, min(_BATCH, count - start), like)]
                 if self._conditional:
                     inputs.append(torch.tensor(labels[start:][: len(inputs[0])]).to(like.device))
-                parts.append(flattened(as_array(self._generator(*inputs))))
-        return np.vstack(parts)
+                parts.append(as_array(self._generator(*inputs)))
+        samples = np.concatenate(parts)
+        if samples[0].size != math.prod(self._shape):
+            raise ValueError(
+                f"The generator gives {samples[0].size} values a sample, but the real data has "
+                f"shape {self._shape}. Give data like its output."
+            )
+        flat = samples.ndim == 2 or len(self._shape) == 1
+        return flattened(samples.reshape(count, *self._shape) if flat else samples)
 
     def _sample(self, oracle: Oracle) -> Rows | None:
         samples = self._generate(oracle.count, oracle.labels)

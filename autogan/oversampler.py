@@ -16,7 +16,8 @@ from autogan.form import Form, flattened, shaped
 from autogan.oracles import OracleSource
 from autogan.presets import read_genome
 from autogan.stopping import Schedule
-from autogan.tables.inference import as_numbers
+from autogan.tables.dummies import Dummies
+from autogan.tables.inference import as_numbers, infer_kind, plain
 from autogan.trainer import train
 
 
@@ -72,13 +73,20 @@ class GANOverSampler(BaseOverSampler):
             raise ValueError(
                 f"Two columns are called {X.columns[X.columns.duplicated()][0]!r}. Rename one."
             )
-        columns, rows = as_numbers(dict(X.items()), {})  # type: ignore[arg-type]
+        table: Any = dict(X.items())
+        kinds = {
+            name: infer_kind(name, plain(own), identifiers=False) for name, own in table.items()
+        }
+        columns, rows = as_numbers(table, kinds)
         form = Form(rows.shape[1:], "float64", columns)
         numeric = all(dtype.kind in "biuf" for dtype in X.dtypes)
         categorical = None if numeric else form.categorical
         rows, labels = super().fit_resample(rows, y, categorical=categorical, **params)
         validate_data(self, X, skip_check_array=True)
         new = form.frame(rows[len(X) :], None).set_axis(X.columns, axis=1)
+        for name, own in table.items():
+            if isinstance(own.dtype, pandas.CategoricalDtype):  # Intervals went through as text.
+                new[name] = pandas.Categorical.from_codes(new[name].cat.codes, dtype=own.dtype)
         return pandas.concat([X, new], ignore_index=True), labels
 
     def _check_X_y(self, X: Any, y: Any, accept_sparse: Any = None) -> tuple[Any, Any, bool]:
@@ -111,9 +119,15 @@ class GANOverSampler(BaseOverSampler):
         )
         dense = np.asarray(X.toarray() if sparse.issparse(X) else X, np.float64)
         rows = flattened(dense.reshape(len(dense), *shape))
-        if categorical is None and np.isnan(rows).any():
-            categorical = (False,) * rows.shape[1]
-        balancer = Balancer(rows, labels, shape, self.scaling, self.oracle, rng, categorical)
+        dummies = None if self.shape else Dummies(rows)
+        if dummies and (categorical or len(dummies.groups) < rows.shape[1] or np.isnan(rows).any()):
+            kinds, rows = categorical or [False] * rows.shape[1], dummies.fold(rows)
+            categorical = tuple(len(own) > 1 or kinds[own[0]] for own in dummies.groups)
+        elif np.isnan(rows).any():
+            raise ValueError("Images cannot have missing values. Fill them.")
+        balancer = Balancer(
+            rows, labels, self.shape or rows.shape[1:], self.scaling, self.oracle, rng, categorical
+        )
         start = balancer.task.start(genome, int(rng.integers(2**63)))
         training = train(genome, balancer.task, schedule, start)
         stopper, weights = training.checkpoint.stopper, training.checkpoint.snapshot
@@ -126,7 +140,8 @@ class GANOverSampler(BaseOverSampler):
         new = np.vstack(
             [balancer.new_rows(self.model_, *item, self.refine) for item in wanted.items()]
         )
-        new = shaped(new, shape).reshape(len(new), -1).astype(X.dtype)
+        new = dummies.unfold(new) if dummies else shaped(new, shape)
+        new = new.reshape(len(new), -1).astype(X.dtype)
         new_labels = np.repeat(self.classes_[list(wanted)], list(wanted.values()))
         joined = (
             sparse.vstack([X, type(X)(new)], X.format)

@@ -17,7 +17,7 @@ from neuroevo.data import Dataset, open_data
 from neuroevo.execution import execute
 from neuroevo.operators import Mutation
 from neuroevo.plan import GenomeSource, Plan, StrategySource
-from neuroevo.prior import PriorSource, choose_prior, is_thin, kind_of
+from neuroevo.prior import PriorSource, choose_prior, kind_of
 from neuroevo.run import Run
 from neuroevo.space import Space, SpaceSource
 from neuroevo.workers import Placement
@@ -32,7 +32,7 @@ def _label(source: Any) -> str:
 def _defaults(
     dataset: Dataset, space: SpaceSource | None, oracle: OracleSource
 ) -> tuple[SpaceSource, OracleSource]:
-    is_table = dataset.form.columns is not None and not is_thin(dataset)
+    is_table = dataset.form.columns is not None and not dataset.is_thin
     return (
         dataset.default_space if space is None else space,
         default_oracle(dataset.form.image, is_table) if oracle == "auto" else oracle,

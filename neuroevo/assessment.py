@@ -19,7 +19,7 @@ _FITTED_ROWS = 5000
 
 def closing_seconds(dataset: Dataset) -> float:
     """About how long the figures and the report take."""
-    return 3.0 if dataset.form.columns is None else 5.0
+    return 2.0 if dataset.form.columns is None else 3.5
 
 
 def _by_class(train: Part, draw: Callable[[Rows, int], Rows]) -> Sampler:

@@ -48,6 +48,10 @@ def _for_spreadsheets(table: Any, form: Form) -> Any:
                 *(compute.match_substring_regex(values, p) for p in (_RUNS, _NUMBER))
             )
             values = compute.if_else(runs, compute.utf8_replace_slice(values, 0, 0, "'"), values)
+        elif types.is_duration(kind):
+            values = pyarrow.array(
+                values.to_pandas().map(str, "ignore").astype("str").str.removeprefix("0 days ")
+            )
         elif own and types.is_timestamp(kind) and not kind.tz:
             seconds = own.step / (np.timedelta64(1, "s") / np.timedelta64(1, kind.unit))
             values = values.cast(

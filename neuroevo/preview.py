@@ -8,7 +8,6 @@ from autogan import Reference
 from autogan.encoding import Rows
 from autogan.form import is_picture
 from neuroevo.data import Dataset
-from neuroevo.prior import is_thin
 
 Preview = dict[str, Any]
 
@@ -53,7 +52,7 @@ def make_preview(dataset: Dataset, test: Reference) -> Preview:
         labels = None if test.labels is None else test.labels[:count].tolist()
         return {"images": test.rows[:count].round(4).tolist(), "labels": labels}
     rows = test.known[0][:50_000]
-    if rows.shape[1] > 1 and is_thin(dataset):
+    if rows.shape[1] > 1 and dataset.is_thin:
         pair = [0, min(rows.shape[1] - 1, 2)]
         return {"points": rows[:_POINTS, pair].tolist(), "of": pair}
     kinds = test.categorical or [False] * rows.shape[1]

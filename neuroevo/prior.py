@@ -13,10 +13,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import metamodel
-from autogan import Genome, Reference
-from autogan.oracles.base import SAMPLES
-from autogan.oracles.distances import within
-from autogan.oracles.scaling import Scaling
+from autogan import Genome
 from metamodel import Metamodel
 from neuroevo.data import Dataset
 from neuroevo.records import Codec
@@ -25,7 +22,6 @@ from neuroevo.space import Space
 PriorSource = Metamodel | str | PathLike[str] | None
 
 BUILTIN = resources.files("neuroevo") / "priors"
-_THIN = 0.06  # A row's distance to its nearest neighbour, as a share of that to any row.
 
 
 class Prior:
@@ -71,19 +67,9 @@ class Prior:
         return self.model.score(self._codec.encode(genomes, rng))
 
 
-def is_thin(dataset: Dataset) -> bool:
-    """Whether the rows are points in tight clusters, or on a thin curve or sheet."""
-    rows = dataset.rows[:: -(-len(dataset.rows) // SAMPLES)].astype(float)
-    columns = dataset.form.columns or ()
-    if np.isnan(rows).any() or any(column.kind != "continuous" for column in columns):
-        return False
-    spread, nearest = within(Scaling(Reference(rows), standardise=True)(rows, None))
-    return bool(nearest.mean() < _THIN * spread)
-
-
 def kind_of(dataset: Dataset, space: Space) -> str:
     """Each kind calls for different GANs, so each has a shipped prior of its own."""
-    return "images" if space.has_convolutions else "points" if is_thin(dataset) else "tables"
+    return "images" if space.has_convolutions else "points" if dataset.is_thin else "tables"
 
 
 def choose_prior(source: PriorSource, space: Space, dataset: Dataset) -> Prior | None:

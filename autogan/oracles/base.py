@@ -42,12 +42,17 @@ class Reference:
     @classmethod
     def of(cls, real: Any, labels: Any = None) -> Reference:
         """Check an array of real samples of any shape, and any class numbers from 0."""
-        array = np.asarray(real, np.float64)
-        if array.ndim < 2 or len(array) < 2 or not array.size or not np.isfinite(array).all():
+        try:
+            array = np.asarray(real, np.float64)
+        except (TypeError, ValueError) as error:
+            kind = type(real).__name__
             raise ValueError(
-                f"The real data has shape {array.shape}. Give two or more samples along the first "
-                "axis, with finite values."
-            )
+                f"Give the real data as one array of numbers, not this {kind}."
+            ) from error
+        if array.ndim < 2 or len(array) < 2 or not array.size:
+            raise ValueError(f"The real data has shape {array.shape}. Give (samples, features).")
+        if not np.isfinite(array).all():
+            raise ValueError("The real data has values that are not finite. Fill or drop them.")
         if labels is not None:
             labels = np.asarray(labels).ravel()
             if len(labels) != len(array):

@@ -189,7 +189,11 @@ class TableEncoder:
                 )
             if recipe.value is not None:
                 value, z = self.values[recipe.value], by_feature[recipe.value]
-                z = np.interp(z, value.made, value.real).astype(np.float32) if value.made else z
+                z = (
+                    np.interp(z, value.made, value.real).astype(np.float32)
+                    if value.made and value.real
+                    else z
+                )
                 for some, scale in self._scale(value, levels):
                     column[some] = scale.decode(z[some][:, None])[:, 0]
                 column[:] = recipe.tidy(column)

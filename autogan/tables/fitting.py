@@ -156,11 +156,15 @@ class _Fitter:
         return values, np.vstack(knots)
 
 
-def fit_table(rows: Rows, labels: Labels | None, categorical: tuple[bool, ...]) -> TableEncoder:
+def fit_table(
+    rows: Rows, labels: Labels | None, categorical: tuple[bool, ...], calibrate: bool = True
+) -> TableEncoder:
     fitter = _Fitter(rows, labels, categorical)
     fitter.follow_curves()
     choices, (values, knots) = fitter.choices(), fitter.values()
     encoder = TableEncoder(tuple(fitter.recipes), tuple(choices), tuple(values), knots)
+    if not calibrate:
+        return encoder
     some = slice(_FITTED_ROWS)
     encoded = encoder.encode(
         rows[some], np.random.default_rng(0), None if labels is None else labels[some]

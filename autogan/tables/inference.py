@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -14,15 +13,10 @@ from pandas import Series
 from pandas.api import types as dtypes
 
 from autogan.tables.columns import Column, ticks
+from autogan.tables.identifiers import MAX_CATEGORIES, kind_of_text, number_identifies
 
-MAX_CATEGORIES = 1000
 OVERRIDES = ("continuous", "integer", "categorical", "boolean", "date", "identifier", "text")
 
-_IDENTIFYING = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key|ssn|iban|e-?mail|phone|telephone|mobile)$)|[a-z]I[dD]$"
-    r"|(?i:(account|card|customer|invoice|order|patient|phone|serial)[\W_]?(no|nr|num|number)\.?$)"
-)
-_MANY = 50  # Distinct values.
 _EXACT = 2**53
 
 
@@ -47,22 +41,8 @@ def plain(values: Series[Any]) -> Series[Any]:
     return values.astype(numeric[held]) if held in numeric else values.map(str, "ignore")  # type: ignore[call-overload]
 
 
-def _identifies(name: object, present: Series[Any], distinct: int) -> bool:
-    """For whole numbers: a telling name, a row count, or long numbers that never repeat."""
-    unique = distinct == len(present)
-    if _IDENTIFYING.search(str(name)):
-        return unique or distinct > _MANY
-    low, high = int(present.min()), int(present.max())
-    counts_rows = high - low < distinct and (distinct > _MANY or low in (0, 1))
-    long = (
-        low >= 10**8
-        and len(str(low)) == len(str(high))
-        and not re.search("(?i)time|date", str(name))
-    )
-    return unique and distinct >= 15 and (counts_rows or long) and present.dtype.kind in "iu"
-
-
-def _kind(name: object, values: Series[Any]) -> str:
+def infer_kind(name: object, values: Series[Any], identifiers: bool = True) -> str:
+    """Without `identifiers`, every column is one to model."""
     present = values.dropna()
     distinct = present.nunique()
     if values.dtype.kind in "mM":
@@ -75,22 +55,11 @@ def _kind(name: object, values: Series[Any]) -> str:
         numbers = present.to_numpy(np.float64)
         if not (numbers == numbers.round()).all() or np.isinf(numbers).any():
             return "continuous"
-        if _identifies(name, present, distinct):
+        if identifiers and number_identifies(name, present, distinct):
             return "identifier"
         inexact = values.dtype.kind != "f" and np.abs(numbers).max() > _EXACT
         return "categorical" if inexact and distinct <= MAX_CATEGORIES else "integer"
-    some = present.iloc[:: len(present) // 500 + 1].astype("str")
-    sparse = distinct > max(len(present) / 2, 14) or (
-        distinct > _MANY and len(present) < 5 * distinct
-    )
-    sparse |= distinct > MAX_CATEGORIES and len(present) < 20 * distinct
-    sparse |= distinct == len(present) > 1  # Notes on a few rows.
-    personal = some.str.fullmatch(r"\S+@\S+\.\w+").any() or (
-        distinct > _MANY and _IDENTIFYING.search(str(name))
-    )
-    if sparse or personal or (distinct > _MANY and some.str.len().mean() > 60):
-        return "text" if some.str.count(r"\S\s").mean() >= 2 else "identifier"
-    return "categorical"
+    return kind_of_text(name, present) if identifiers else "categorical"
 
 
 def _date_step(values: Series[Any]) -> int:
@@ -105,9 +74,7 @@ def _date_step(values: Series[Any]) -> int:
 
 def describe_column(name: str | int, values: Series[Any], kind: Any = None) -> Column:
     """`values` are `plain`. A `kind` overrides the inferred one."""
-    kind, dtype = kind or _kind(name, values), str(values.dtype)
-    if kind not in (*OVERRIDES, "constant"):
-        raise ValueError(f"Unknown type {kind!r} for {name!r}. Choose from {', '.join(OVERRIDES)}.")
+    kind, dtype = kind or infer_kind(name, values), str(values.dtype)
     if kind == "identifier" and values.dtype.kind in "iuf":
         beyond = 10 ** math.ceil(math.log10(max(float(values.max()), 0) + 1))
         wide = "Int64" if dtype[0] in "IU" else "float64" if values.dtype.kind == "f" else "int64"
@@ -124,7 +91,7 @@ def describe_column(name: str | int, values: Series[Any], kind: Any = None) -> C
         if len(categories) > MAX_CATEGORIES:
             raise ValueError(
                 f"Column {name!r} has {len(categories):,} categories, and the limit is "
-                f"{MAX_CATEGORIES:,}. Group them, exclude the column, or call it an identifier."
+                f"{MAX_CATEGORIES:,}. Group them, or leave the column out."
             )
         listed = tuple((categories if is_category else categories.sort_values()).tolist())
         return Column(name, kind, dtype, listed, is_category and bool(values.cat.ordered))
@@ -133,6 +100,12 @@ def describe_column(name: str | int, values: Series[Any], kind: Any = None) -> C
             f"Column {name!r} holds {dtype}, so it cannot be {kind}. Convert it first."
         )
     return Column(name, kind, dtype, step=_date_step(values) if kind == "date" else 1)
+
+
+def check_kind(name: object, kind: object) -> None:
+    """A date's may be a layout, such as %d/%m/%Y."""
+    if kind not in OVERRIDES and "%" not in str(kind):
+        raise ValueError(f"Unknown type {kind!r} for {name!r}. Choose from {', '.join(OVERRIDES)}.")
 
 
 def column_name(name: Any, names: Collection[str | int]) -> str | int:
@@ -150,7 +123,7 @@ def as_numbers(
     own = {name: plain(values) for name, values in table.items()}
     columns = tuple(describe_column(name, values, kinds.get(name)) for name, values in own.items())
     if not (modelled := [column for column in columns if column.is_modelled]):
-        raise ValueError("Only identifiers and free text are left. Give a column to generate.")
+        raise ValueError("There is no column to generate, besides any target, identifier or text.")
     rows = np.empty((len(own[modelled[0].name]), len(modelled)))
     for column, out in zip(modelled, rows.T, strict=True):
         numbers = column.numbers(own[column.name])

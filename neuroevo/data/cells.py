@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import warnings
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import pandas
 import pyarrow
 from pandas import Series
-from pandas.tseries.api import guess_datetime_format
 from pyarrow import compute
+
+from neuroevo.data.dates import read_dates
 
 Cells = Any  # Arrow's strings.
 
 # Among numbers and dates. In text only an empty cell is missing, since NA may well be Namibia.
 MISSING = {"", "?", "-", "--", ".", "–", "—"}
-MISSING |= {"na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none"}
+MISSING |= {"na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "0000-00-00"}
 
 _GROUPS = " '\xa0\u202f’"
 _WHOLE = r"[1-9]\d{{0,2}}([{}]\d{{3}})+"
@@ -27,7 +28,8 @@ _NUMBER = {
 }
 _PLAIN = r"^-?(0|[1-9]\d*)(\.\d+)?" + _POWER + "$"
 _CODE = r"^(0\d+|\d{19,})$"
-_GLANCE, _MANY, _NEARLY_ALL = 200, 20, 0.9
+_ANYHOW, _TRUTH = "|".join(_NUMBER.values()), "(?i)^(true|false)$"
+_GLANCE, _FEW, _MANY, _NEARLY_ALL = 200, 5, 20, 0.9
 
 
 def _share(cells: Cells, pattern: str) -> float:
@@ -47,7 +49,7 @@ def _without(cells: Cells, markers: Any) -> Cells:
 def _bare(cells: Cells) -> Cells:
     """Without currency and per cent signs, and with a plain minus."""
     for pattern, replacement in (
-        (r"[ \x{a0}\x{202f}]?[$€£¥%][ \x{a0}]?", ""),
+        (r"[ \x{a0}\x{202f}]?[\p{Sc}%][ \x{a0}]?", ""),
         (r"^\((.*)\)$", r"-\1"),
         ("^−", "-"),
         (r"^([\d.,]+)-$", r"-\1"),
@@ -61,9 +63,12 @@ def _decimal_mark(columns: Mapping[str, Cells]) -> str:
     doubtful = None
     for name, cells in columns.items():
         fitting = [mark for mark in ".," if _first(cells, _NUMBER[mark], matching=False) is None]
-        if len(fitting) == 1:
+        # A few values such as 1,2 may well be lists.
+        if len(fitting) == 1 and (
+            len(compute.unique(cells[:_GLANCE])) > _FEW or _first(cells, r"\d\.|\d\D\d+,")
+        ):
             return fitting[0]
-        doubtful = doubtful or (fitting and (cell := _first(cells, ",")) and (name, cell))
+        doubtful = doubtful or (len(fitting) == 2 and (cell := _first(cells, ",")) and (name, cell))
     if doubtful:
         raise ValueError(
             f"Column {doubtful[0]!r} has {doubtful[1]!r}, whose comma may mark decimals or "
@@ -78,7 +83,7 @@ def _numbers(name: str, cells: Cells, mark: str) -> Series[Any]:
         if not marks:
             raise ValueError(
                 f"Column {name!r} has {_first(cells, _NUMBER[mark], matching=False)!r} among its "
-                "numbers. Correct it, or give the column the type categorical."
+                "numbers. Correct it, or give the column the type categorical or identifier."
             )
         cells = compute.replace_substring_regex(cells, rf"^\+|[^\deE+{marks[0]}-]", "")
         cells = compute.replace_substring(cells, ",", ".")
@@ -90,68 +95,60 @@ def _numbers(name: str, cells: Cells, mark: str) -> Series[Any]:
     return cells.cast(pyarrow.float64()).to_pandas()
 
 
-def _dates(name: str, cells: Cells, layout: str | None) -> Series[Any] | None:
-    """None unless one layout fits every cell."""
+def _as_dates(name: str, cells: Cells, layout: str | None) -> Series[Any] | None:
     known = compute.unique(cells).drop_null()
-    if layout is None:
-        if not len(known) or _share(known[:_GLANCE], r"\d.*[-/. ].*\d") < 1:
-            return None
-        with warnings.catch_warnings(action="ignore"):
-            guesses = {
-                guess_datetime_format(cell, dayfirst=early and not cell[:4].isdigit())
-                for cell in known[:_GLANCE].to_pylist()
-                for early in (False, True)
-            }
-        layouts = sorted(filter(None, guesses))
-        short = (f"%{a}{mark}%{b}{mark}%y" for mark in "/.-" for a, b in ("dm", "md"))
-        layouts = ["ISO8601"] if _share(known, r"^\d{4}-\d\d-\d\d") == 1 else layouts or list(short)
-    else:
-        layouts = [layout]
-    zoned = _first(known, r":\d\d.*(Z|[+-]\d\d:?\d\d)$") is not None
-    readings: dict[str, Series[Any]] = {}
-    for option in layouts:
-        read = pandas.to_datetime(known.to_pandas(), format=option, errors="coerce", utc=zoned)
-        if read.notna().all() and not any(map(read.equals, readings.values())):
-            readings[option] = read
-    if len(readings) > 1:
-        first, second, *_ = readings
-        raise ValueError(
-            f"Column {name!r} has dates such as {known[0].as_py()!r}, which may be {first} or "
-            f"{second}. Give one of those as its type, as in --type '{name}={first}'."
-        )
+    if not len(known) or (dates := read_dates(name, known.to_pandas(), layout)) is None:
+        return None
     places = compute.index_in(cells, known).fill_null(-1).to_numpy()
-    return next(
-        (Series(read.array.take(places, allow_fill=True)) for read in readings.values()), None
+    return Series(dates.array.take(places, allow_fill=True))
+
+
+def _as_numbers(cells: Cells, kind: str | None) -> Cells | None:
+    """The bare cells, if they are numbers or so nearly that the rest must be mistakes."""
+    if kind == "categorical":
+        return cells if _share(cells, r"^(0|-?[1-9]\d{0,17})$") == 1 else None
+    glance = _bare(compute.unique(cells.drop_null()[: 50 * _GLANCE]))
+    unit = (
+        re.fullmatch(r"[\d.,+-]+ ?([^\d.,]{1,6})", glance[0].as_py())
+        if len(glance) > _MANY
+        else None
     )
+    if unit and compute.all(compute.ends_with(cells, unit[1])).as_py():
+        return _as_numbers(
+            compute.utf8_rtrim_whitespace(compute.utf8_slice_codeunits(cells, 0, -len(unit[1]))),
+            kind,
+        )
+    if not kind and (_share(glance, _ANYHOW) <= 0.5 or _first(cells, _CODE) is not None):
+        return None
+    if _share(cells, _PLAIN) == 1:
+        return cells
+    bare = _bare(cells)
+    words = compute.unique(
+        bare.filter(compute.invert(compute.match_substring_regex(bare, _ANYHOW)))
+    )
+    few = len(words) <= _FEW or _share(bare, _ANYHOW) > _NEARLY_ALL
+    return bare if kind or not len(words) or (few and len(glance) > _MANY) else None
 
 
-def typed(columns: Mapping[str, Cells], kinds: Mapping[Any, str]) -> dict[str | int, Series[Any]]:
+def typed(columns: Mapping[Any, Cells], kinds: Mapping[Any, str]) -> dict[Any, Series[Any]]:
     """`kinds` holds the user's types, where a date's may be a layout such as %d/%m/%Y."""
-    table: dict[str | int, Series[Any]] = {}
-    numeric, anyhow = {}, f"{_NUMBER['.']}|{_NUMBER[',']}"
+    table, numeric = {name: _without(c, [""]).to_pandas() for name, c in columns.items()}, {}
     for name, cells in columns.items():
-        kind = kinds.get(name)
-        table[name] = _without(cells, [""]).to_pandas()
-        if kind in ("identifier", "text"):
+        if (kind := kinds.get(name)) in ("identifier", "text"):
             continue
-        present = _without(cells, MISSING)
-        glance = _bare(compute.unique(present.drop_null()[: 50 * _GLANCE]))
-        if len(glance) and _share(present, "(?i)^(true|false)$") == 1:
+        present, layout = _without(cells, MISSING), kind if kind and "%" in kind else None
+        is_date = layout is not None or kind == "date"
+        if _first(present, _TRUTH, matching=False) is None and present.null_count < len(present):
             truth = compute.equal(compute.utf8_lower(present), "true").to_pandas()
             table[name] = truth.astype("boolean" if present.null_count else bool)
-        elif kind in ("continuous", "integer") or (
-            _share(glance, anyhow) > 0.5 and _first(present, _CODE) is None
+        elif (
+            not is_date
+            and (bare := _as_numbers(present, None if kind == "boolean" else kind)) is not None
         ):
-            bare = present if _share(present, _PLAIN) == 1 else _bare(present)
-            share = 1.0 if bare is present else _share(bare, anyhow)
-            suspect = share > _NEARLY_ALL and len(glance) > _MANY and kind != "categorical"
-            if share == 1 or suspect or kind in ("continuous", "integer"):
-                numeric[name] = bare
-        elif kind != "categorical":
-            layout = kind if kind and "%" in kind else None
-            if (dates := _dates(name, present, layout)) is not None:
-                table[name] = dates
-            elif layout or kind == "date":
-                raise ValueError(f"Column {name!r} is not all dates of one layout. Correct it.")
+            numeric[name] = bare
+        elif kind != "categorical" and (dates := _as_dates(name, present, layout)) is not None:
+            table[name] = dates
+        elif is_date:
+            raise ValueError(f"Column {name!r} is not all dates. Give its layout, as in %d/%m/%Y.")
     mark = _decimal_mark(numeric)
     return table | {name: _numbers(name, cells, mark) for name, cells in numeric.items()}

@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,9 @@ from autogan import Encoder, Reference
 from autogan.batches import Labels, held_out_count, stratified_order
 from autogan.encoding import Rows
 from autogan.form import Form, flattened, is_picture
+from autogan.oracles.base import SAMPLES
+from autogan.oracles.distances import within
+from autogan.oracles.scaling import Scaling
 from autogan.tables.encoding import TableEncoder
 from autogan.tables.fitting import fit_table
 
@@ -25,6 +29,7 @@ MAX_SIDE = 128
 MAX_VALUES = 2**29  # Each worker holds them all, in 2 GB.
 MAX_CLASSES = 256
 MAX_MAGNITUDE = 1e150  # Squares must stay finite.
+_THIN = 0.06  # A row's distance to its nearest neighbour, as a share of that to any row.
 
 
 def too_many_values(name: str, count: int) -> ValueError:
@@ -109,6 +114,15 @@ class Dataset:
     def is_images(self) -> bool:
         return is_picture(self.form.image)
 
+    @cached_property
+    def is_thin(self) -> bool:
+        """Whether the rows are points in tight clusters, or on a thin curve or sheet."""
+        rows = self.rows[:: -(-len(self.rows) // SAMPLES)].astype(float)
+        if np.isnan(rows).any() or any(c.kind != "continuous" for c in self.form.columns or ()):
+            return False
+        spread, nearest = within(Scaling(Reference(rows), standardise=True)(rows, None))
+        return bool(nearest.mean() < _THIN * spread)
+
     @property
     def default_space(self) -> str:
         return "cnn" if self.is_images else "mlp"
@@ -138,7 +152,8 @@ class Dataset:
     def encoder(self, train: Part, scaling: str) -> Encoder | TableEncoder:
         """Pixels keep their linear scale whatever the space, and share one range if symmetric."""
         if self.form.categorical is not None:
-            return fit_table(*train, self.form.categorical)
+            # Moving each column by itself would take points off their clusters and curves.
+            return fit_table(*train, self.form.categorical, calibrate=not self.is_thin)
         if self.form.image is None:
             return Encoder.fit(train.rows, scaling, self.bounds)
         if scaling == "symmetric":

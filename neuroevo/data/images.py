@@ -18,7 +18,7 @@ Pixels = NDArray[np.uint8]
 
 _SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".tif", ".tiff"}
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF")  # Pillow hands some others to programs.
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "eval", "dev"}
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 
@@ -35,9 +35,9 @@ def _pictures(folder: Path, seen: frozenset[Path] = frozenset()) -> Iterator[Pat
 
 
 def _labels(folder: Path, paths: list[Path]) -> list[str] | None:
-    """The name of the first subfolder, or of the second below ones like `train` and `test`."""
+    """The first subfolder that is neither common to all nor one like `train` and `test`."""
     places = [path.relative_to(folder).parts[:-1] for path in paths]
-    if all(place and place[0].lower() in _SPLITS for place in places):
+    while all(places) and (len(tops := {p[0].lower() for p in places}) == 1 or tops <= _SPLITS):
         places = [place[1:] for place in places]
     if len({place[:1] for place in places}) == 1:
         return None
@@ -77,6 +77,8 @@ def _rgb(path: Path, size: tuple[int, int]) -> Pixels:
     with _opened(path) as opened:
         opened.draft(None, (2 * max(size),) * 2)
         image = ImageOps.exif_transpose(opened)
+        if image.mode in ("I", "F"):
+            raise ValueError("its 32-bit pixels have no fixed range; give such images as an array")
         if image.mode.startswith("I"):  # Pillow would clip 16 bits rather than scale them.
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         if image.has_transparency_data:

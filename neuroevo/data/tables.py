@@ -8,9 +8,12 @@ from typing import Any
 
 import pandas
 import pyarrow
+from pandas.api.types import infer_dtype
+from pyarrow import compute
 
 from autogan.form import Form
-from autogan.tables.inference import as_numbers, column_name, plain
+from autogan.tables.identifiers import is_named_so
+from autogan.tables.inference import as_numbers, check_kind, column_name, infer_kind, plain
 from neuroevo.data.cells import typed
 from neuroevo.data.dataset import MAX_FEATURES, MAX_VALUES, MIN_ROWS, Dataset, too_many_values
 from neuroevo.data.text import read_cells
@@ -28,6 +31,24 @@ def _read_parquet(path: Path) -> pandas.DataFrame:
         return pandas.read_parquet(path)
     except pyarrow.ArrowException as error:
         raise ValueError(f"{path} is not a readable Parquet file ({error}).") from error
+
+
+def _spelled_out(table: Mapping[Any, Any], kinds: Mapping[Any, str]) -> dict[Any, Any]:
+    """Numbers and dates that a DataFrame holds as text, and that would pass for identifiers."""
+    cells = {}
+    for name, values in table.items():
+        if values.dtype.kind in "OU" and infer_dtype(values) == "string":
+            unnamed = name not in kinds and not is_named_so(name, len(values), len(values), True)
+            kind = kinds.get(name) or infer_kind(name, values)
+            if (
+                unnamed
+                if kind in ("identifier", "text")
+                else kind not in ("categorical", "constant")
+            ):
+                cells[name] = compute.utf8_trim_whitespace(
+                    pyarrow.array(values, "string", from_pandas=True).fill_null("")
+                )
+    return {name: own for name, own in typed(cells, kinds).items() if own.dtype.kind != "O"}
 
 
 def open_table(
@@ -50,6 +71,8 @@ def open_table(
         raise ValueError(f"{name} has {count} rows. Give at least {MIN_ROWS}.")
 
     kinds = {column_name(key, names): kind for key, kind in types.items()}
+    for key, kind in kinds.items():
+        check_kind(key, kind)
     dropped = {column_name(key, names) for key in exclude}
     target = None if target is None else column_name(target, names)
     if target in dropped:
@@ -60,10 +83,19 @@ def open_table(
     del columns
     if is_text:
         table = typed(table, kinds)
+    else:
+        table |= _spelled_out(table, kinds)
     form = Form((), "float64", target="y" if "y" not in table else "label")
     if target is not None:
         position, values = list(table).index(target), plain(table.pop(target))
-        y, dtype = values.astype(object).where(values.notna(), None), str(values.dtype)
+        if values.isna().any() or values.dtype.kind in "mM":
+            fault = (
+                f"is empty in row {values.isna().argmax() + 1}"
+                if values.isna().any()
+                else "holds dates"
+            )
+            raise ValueError(f"The target {target!r} {fault}. Give every row a class.")
+        y, dtype = values.astype(object), str(values.dtype)
         form = replace(form, target=target, target_position=position, target_dtype=dtype)
     described, rows = as_numbers(table, {k: "date" if "%" in v else v for k, v in kinds.items()})
     form = replace(form, shape=rows.shape[1:], columns=described)

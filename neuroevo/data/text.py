@@ -69,6 +69,11 @@ def _top(text: str, delimiter: str, path: Path) -> tuple[int, list[Row]]:
     def is_title(row: Row) -> bool:
         return _is_word(row[0]) and (len(row) < width or 2 * sum(map(bool, row)) <= min(filled, 4))
 
+    if len(rows[0][1]) == width - 1 > 1 and all(map(_is_word, rows[0][1])):
+        raise ValueError(
+            f"{path} has {width - 1} names in its header but {width} cells in its rows, which may "
+            "begin with row names or end in a delimiter. Make them agree."
+        )
     first = next((index for index, (_, row) in enumerate(rows) if not is_title(row)), 0)
     body = [row for _, row in rows[first:]]
     if first and all(re.fullmatch(r"-?\d+,\d+", delimiter.join(row)) for row in body):
@@ -133,6 +138,15 @@ def _columns(text: str, delimiter: str, above: int, width: int, path: Path) -> l
             f"{path} has {faults[0].actual_columns} cells on line {line}, but {width} at the top. "
             "Give every line the same number."
         ) from None
+    for column in table.columns if '"' in text else ():
+        for cell in column.filter(compute.match_substring(column, "\n")).to_pylist():
+            if (
+                width > 1
+                and sum(line.count(delimiter) == width - 1 for line in cell.splitlines()) > 2
+            ):
+                raise ValueError(
+                    f"{path} has a quote that is not closed, before {cell[:30]!r}. Close it."
+                )
     columns = [compute.utf8_trim_whitespace(column) for column in table.columns]
     filled = np.logical_or.reduce([compute.not_equal(column, "").to_numpy() for column in columns])
     return columns if filled.all() else [column.filter(filled) for column in columns]

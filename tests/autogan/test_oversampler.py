@@ -119,3 +119,17 @@ def test_convolutions_on_images_with_any_oracle(oracle):
 def test_bad_settings_are_refused(options, message, rng):
     with pytest.raises(ValueError, match=message):
         quick(**options).fit_resample(rng.random((40, 4)), np.arange(40) < 8)
+
+
+def test_one_hot_groups_stay_so_and_no_feature_is_taken_for_an_identifier(rng):
+    X = pd.get_dummies(
+        pd.DataFrame({"a": rng.choice(list("xyz"), 200), "b": rng.choice(list("uv"), 200)})
+    )
+    X = X.assign(customer_id=rng.permutation(200), band=pd.cut(rng.random(200), 3))
+    for given in (X, X.iloc[:, :6].to_numpy(float)):
+        rows = pd.DataFrame(quick().fit_resample(given, np.arange(200) < 30)[0])
+        assert (rows.iloc[:, :3].sum(axis=1) == 1).all() and (
+            rows.iloc[:, 3:5].sum(axis=1) == 1
+        ).all()
+        assert rows.iloc[:, 5].between(0, 199).all()
+        assert list(rows.dtypes) == list(pd.DataFrame(given).dtypes)

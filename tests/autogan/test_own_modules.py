@@ -132,3 +132,24 @@ def test_fit_is_repeatable_beside_other_monitors_and_leaves_the_global_generator
     assert alone.curve == watched.curve
     torch.testing.assert_close(alone.weights, watched.weights, rtol=0, atol=0)
     assert longer.iterations == 33
+
+
+def test_flat_output_takes_the_shape_of_the_real_images_and_numpy_noise_is_fixed():
+    real, state = torch.rand(50, 3, 8, 8), np.random.get_state()[1].copy()  # noqa: NPY002
+
+    def latent(count):
+        return real[np.random.randint(50, size=count)]  # noqa: NPY002
+
+    monitors = [
+        autogan.Monitor(g, real, latent=latent, unit=1) for g in (nn.Identity(), nn.Flatten())
+    ]
+    for monitor in 2 * monitors:
+        monitor.step()
+    assert len({score for monitor in monitors for _, score in monitor.curve}) == 1
+    np.testing.assert_array_equal(state, np.random.get_state()[1])  # noqa: NPY002
+
+
+def test_data_beyond_the_generators_reach_is_refused():
+    g, d = networks()
+    with pytest.raises(ValueError, match="cannot pass 1"):
+        autogan.fit(g.append(nn.Tanh()), d, 100 * REAL, latent=3)

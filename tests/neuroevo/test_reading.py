@@ -52,6 +52,9 @@ VARIANTS = {
     "currency": re.sub(r"(?m)^(-?[\d.]+),", r"\1 €,", CLEAN),
     "day first": re.sub(r"2020-01-(\d\d)", r"\1.01.2020", CLEAN),
     "month first": re.sub(r"2020-01-(\d\d)", r"1/\1/2020", CLEAN),
+    "units": re.sub(r"(?m)^(-?[\d.]+),", r"\1 kg,", CLEAN),
+    "excel's dates": re.sub(r"2020-01-(\d\d)", r"\1-Jan-20", CLEAN),
+    "twelve hours": re.sub(r"2020-01-(\d\d)", r"01/\1/20 12:00 AM", CLEAN),
     "month's name": re.sub(r"2020-01-(\d\d)", r"\1 Jan 2020", CLEAN),
 }
 
@@ -127,7 +130,17 @@ def test_types_can_be_given_and_columns_left_out(file):
         (CLEAN, "a;kind\n" + "1,600;x\n" * 30, {}, "decimals or thousands"),
         (CLEAN, "height\n" + "57,64\n" * 30, {}, "one column with decimal commas"),
         (",16,", ",16,7,", {}, "6 cells on line 6"),
-        (",16,a", ",16,", {"target": "kind"}, "Row 5 has the label"),
+        (",16,a", ",16,", {"target": "kind"}, "is empty in row 5"),
+        (",2020-01-09", ',"2020-01-09', {}, "quote that is not closed"),
+        ("2020-01-09", "soon", {}, "'soon' among its dates"),
+        (",day", "", {}, "4 names in its header"),
+        (CLEAN, "a,b\n" + '"65,365","1,2"\n' * 30, {}, "decimals or thousands"),
+        (
+            CLEAN,
+            "a,b\n" + "".join(f"{i},x\n<3,y\n" for i in range(40)),
+            {},
+            "'<3' among its numbers",
+        ),
         ("count", "größe", {}, "two columns called"),
         ("", "", {"target": "sort"}, "no column 'sort'"),
         ("", "", {"exclude": ["sort"]}, "no column 'sort'"),
@@ -147,3 +160,32 @@ def test_a_faulty_csv_is_refused_with_the_place(file, old, new, options, cause):
 def test_a_foreign_file_is_refused(tmp_path, suffix, rng):
     with pytest.raises(ValueError, match=f"t.{suffix}"):
         read(tmp_path / f"t.{suffix}", rng.bytes(3000))
+
+
+NUMBERS = np.random.default_rng(0).integers(10**8, 10**9, 600)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("ssn", [f"078-05-{i % 40:04}" for i in range(600)], "identifier"),
+        ("CUSTOMERID", NUMBERS[np.arange(600) % 40], "identifier"),
+        ("phone1", np.where(np.arange(600) % 9, NUMBERS, np.nan), "identifier"),
+        ("x", 10 * NUMBERS[np.arange(600).clip(1)], "identifier"),
+        ("x", np.arange(600), "identifier"),
+        ("name", [f"Person{i % 60}" for i in range(600)], "identifier"),
+        ("x", ["ok", "a@b.org"] + ["none"] * 598, "identifier"),
+        ("x", [f"call the doctor on line {i}" if i < 20 else "ok" for i in range(600)], "text"),
+        ("ticket", [f"{'' if i % 4 else 'A/'}{n}" for i, n in enumerate(NUMBERS)], "identifier"),
+        ("minutes_on_phone", NUMBERS % 500, "integer"),
+        ("population", NUMBERS, "integer"),
+        ("x", np.arange(1420, 2020), "integer"),
+        ("store_id", [f"s{i % 9}" for i in range(600)], "categorical"),
+        ("zip", [str(10_000 + i % 30) for i in range(600)], "categorical"),
+        ("charges", [" ", *(str(n / 100) for n in NUMBERS[1:])], "continuous"),
+        ("x", pd.date_range("2020", periods=600).astype("str"), "date"),
+        ("x", [f"{i // 60}:{i % 60:02}" for i in range(600)], "date"),
+    ],
+)
+def test_identifiers_are_told_from_data(name, values, kind):
+    assert open_data(pd.DataFrame({name: values, "z": 0.5})).form.columns[0].kind == kind
