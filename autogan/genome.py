@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from operator import attrgetter
@@ -80,27 +80,28 @@ def _genes(part: Any, in_full: bool) -> dict[str, Any]:
     return {name: value for name, value in values if value != unstated.get(name)}
 
 
-class _Checker:
-    """Remembers legal values with their types, since a long log repeats a few thousand of them."""
+def _checker(owner: Any) -> Callable[[Any], None]:
+    """It remembers what was legal, since a long log repeats the same few thousand parts."""
+    names, legal = gene_names(owner), dict[tuple[Any, ...], list[type]]()
+    read = attrgetter(*names)
 
-    def __init__(self, owner: Any) -> None:
-        self._names, self._legal = gene_names(owner), set[tuple[str, object, type]]()
-        self._values = attrgetter(*self._names)
-
-    def __call__(self, part: Any) -> None:
-        values = self._values(part)
+    def check(part: Any) -> None:
+        values = read(part)
+        types = [*map(type, values)]
         try:
-            if self._legal.issuperset(zip(self._names, values, map(type, values))):  # noqa: B905
+            if legal[values] == types:
                 return
-        except TypeError:
+        except (KeyError, TypeError):
             pass
-        for name, value in zip(self._names, values, strict=True):
+        for name, value in zip(names, values, strict=True):
             # NumPy's scalars, as from a DataFrame, become the plain values that JSON can hold.
             plain = value.item() if isinstance(value, np.generic) else value
-            check_gene(type(part), name, plain)
+            check_gene(owner, name, plain)
             object.__setattr__(part, name, plain)
-            if len(self._legal) < _MOST_REMEMBERED:
-                self._legal.add((name, plain, type(plain)))
+        if len(legal) < _MOST_REMEMBERED:
+            legal[values] = [*map(type, read(part))]
+
+    return check
 
 
 @cache
@@ -242,4 +243,4 @@ class Genome:
         return cls(**arguments | networks)
 
 
-_check_layer, _check_network, _check_genome = map(_Checker, (Layer, Network, Genome))
+_check_layer, _check_network, _check_genome = map(_checker, (Layer, Network, Genome))

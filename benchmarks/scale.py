@@ -77,14 +77,16 @@ def cluster(folder: Path, args) -> None:
 
 
 def throughput(folder: Path, args) -> None:
-    """Workers that only sleep, and then hand back a real result with a random score."""
-    real = {}
+    """Workers that only sleep, and then hand back a random score with untrained weights."""
 
-    def sleep(job, task, *rest, evaluate=worker.evaluate):
-        evaluation, checkpoint = real.get(0) or real.setdefault(0, evaluate(job, task, *rest))
+    def sleep(job, task, *rest):
         time.sleep(0.01)
-        score = np.random.default_rng(job.seed).random()
-        return replace(evaluation, id=job.id, genome=job.proposal.genome, score=score), checkpoint
+        score, state = np.random.default_rng(job.seed).random(), None
+        if score < 2 / (job.id + 1):  # Only the state of a new best is read.
+            state = task.start(job.proposal.genome, 0)
+            state = replace(state, snapshot=state.gan.generator.values[0])
+        result = {"status": "ok", "score": score + (state is None), "curve": ((100, score),)}
+        return replace(worker.failure(job, task, None), **result), state
 
     with mock.patch.object(worker, "evaluate", sleep), ThreadPoolExecutor(32) as pool:
         for name, unguided in (("guided", False), ("unguided", True)):
@@ -112,8 +114,8 @@ def endurance(folder: Path, args) -> None:
                     [step * len(rows) + step, pace, f"{memory[0]:.0f}", f"{max(memory[1:]):.0f}"]
                 )
     table(["Candidates", "ms each", "Driver, MB", "A worker, MB"], rows)
-    _, again = timed(search, args.tiny + 1)
-    print(f"Resuming takes {again:.1f} s, after a run of {future.result()[1]:.0f} s.")
+    _, again = timed(search, args.tiny)
+    print(f"Replaying the log takes {again:.1f} s, after a run of {future.result()[1]:.0f} s.")
 
 
 def count_lines(folder: Path) -> int:

@@ -4,8 +4,8 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from autogan import Task
 from autogan.engines import DeviceLost
@@ -32,7 +32,7 @@ class Workers(ABC):
         self.task, self.key = task, uuid.uuid4().hex
         self._waiting: deque[_Ticket] = deque()
         self._running: dict[Future[Outcome], _Ticket] = {}
-        self._broken = False
+        self._broken, self._oracle = False, task.oracle.description
 
     def __enter__(self) -> Self:
         return self
@@ -85,7 +85,10 @@ class Workers(ABC):
         for future in wait(self._running, timeout, FIRST_COMPLETED).done:
             ticket = self._running.pop(future)
             try:
-                outcomes.append(future.result())
+                evaluation, checkpoint = future.result()
+                # The driver's own copies are shared with other results, which halves a long log.
+                shared: Any = {"genome": ticket.order.job.proposal.genome, "oracle": self._oracle}
+                outcomes.append((replace(evaluation, **shared), checkpoint))
             except NotInstalled:
                 ticket.with_data = True
                 self._waiting.appendleft(ticket)
