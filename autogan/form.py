@@ -73,6 +73,10 @@ class Form:
     target_position: int | None = None
     target_dtype: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.categorical is not None and self.shape not in ((len(self.categorical),), ()):
+            raise ValueError("A table's shape must count its modelled columns.")
+
     @property
     def image(self) -> Shape | None:
         return image_of(self.shape)

@@ -90,6 +90,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=25, help="for each strategy")
     args = parser.parse_args()
+    # A shell starts a background job with SIGINT ignored, which the searches would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder:
         rows = {name: ordeal(name, args.kills, Path(folder, name)) for name in STRATEGIES}
         table(["Strategy", *rows["evolve"]], ([name, *row.values()] for name, row in rows.items()))

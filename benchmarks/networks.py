@@ -55,25 +55,24 @@ def against_pgmpy() -> None:
     table(["2,400 × 30", "pgmpy, ms", "Ours, ms", "Ratio"], rows)
 
 
-def large_log(individuals: int = 100_000) -> None:
+def lengthen(folder: Path, individuals: int) -> neuroevo.Run:
     """A real run's lines, repeated with random genomes."""
     rng, space = np.random.default_rng(0), neuroevo.Space.load("mlp")
+    quiet = {"finalists": False, "report": False, "verbose": False}
+    run = neuroevo.search("F1", out=folder, evaluations=40, iterations=600, **quiet)
+    lines = [line.to_dict() for line in run.log]
+    rows = (
+        (n, json.dumps(lines[n % 40] | {"id": n, "genome": space.draw(rng).to_dict()}))
+        for n in range(40, individuals)
+    )
+    with closing(sqlite3.connect(run.path / "log.sqlite")) as db, db:
+        db.executemany("INSERT INTO search VALUES (?, ?)", rows)
+    return run
+
+
+def large_log(individuals: int = 100_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        run = neuroevo.search(
-            "F1",
-            out=Path(folder, "run"),
-            evaluations=40,
-            finalists=False,
-            report=False,
-            verbose=False,
-        )
-        lines = [line.to_dict() for line in run.log]
-        rows = (
-            (n, json.dumps(lines[n % 40] | {"id": n, "genome": space.draw(rng).to_dict()}))
-            for n in range(individuals)
-        )
-        with closing(sqlite3.connect(run.path / "log.sqlite")) as db, db:
-            db.executemany("REPLACE INTO search VALUES (?, ?)", rows)
+        run = lengthen(Path(folder, "run"), individuals)
         seconds = wall_seconds("learn", run.path, "--out", Path(folder, "prior.json"))
         loading = best_of(1, lambda: neuroevo.load(run.path).log)
         printing = wall_seconds("log", run.path)
