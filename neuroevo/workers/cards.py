@@ -9,13 +9,11 @@ from typing import Any
 
 from autogan import Task
 from autogan.engines import STREAMS
-from neuroevo.worker import Order, Outcome, run_order
+from neuroevo.worker import Order, Outcome, install, run_order
 from neuroevo.workers.base import Workers
 from neuroevo.workers.local import start_processes
 
 _EXCHANGE_SECONDS = 0.02
-# loky would take the loading of CUDA for a leak, and replace the process with its jobs under way.
-_ENVIRONMENT = {"CUDA_DEVICE_MAX_CONNECTIONS": str(STREAMS), "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 _under_way: dict[Future[Outcome], int] = {}  # In a card's process.
 
@@ -37,7 +35,8 @@ def _exchange(key: str, threads: int, orders: dict[int, Order], sent: set[int]) 
 
 class _Card:
     def __init__(self, key: str, task: Task, device: str, threads: int) -> None:
-        self._process = start_processes(1, key, task, device, **_ENVIRONMENT)
+        self._process = start_processes(1, CUDA_DEVICE_MAX_CONNECTIONS=str(STREAMS))
+        self._process.submit(install, key, task, device)
         self._arrivals: queue.SimpleQueue[tuple[int, Order] | None] = queue.SimpleQueue()
         self._numbers = itertools.count()
         self.futures: dict[int, Future[Outcome]] = {}

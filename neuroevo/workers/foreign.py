@@ -1,6 +1,8 @@
 """Any `concurrent.futures.Executor`. The data follows a job only if its worker asks for it."""
 
 from concurrent.futures import Executor, Future
+from functools import cached_property
+from typing import Any
 
 import cloudpickle
 
@@ -10,16 +12,22 @@ from neuroevo.workers.base import Workers
 
 
 class Foreign(Workers):
+    executor: Any
+
     def __init__(
         self, task: Task, device: str, executor: Executor, count: int, own: bool = False
     ) -> None:
         super().__init__(task)
-        self._device, self._executor, self.count, self._own = device, executor, count, own
+        self._device, self.executor, self.count, self._own = device, executor, count, own
         install(self.key, task, device)  # For threads.
 
+    @cached_property
+    def _data(self) -> bytes:
+        return bytes(cloudpickle.dumps((self.task, self._device)))
+
     def launch(self, order: Order, with_data: bool) -> Future[Outcome]:
-        data = cloudpickle.dumps((self.task, self._device)) if with_data else None
-        return self._executor.submit(run_order, self.key, order, data)
+        data = self._data if with_data else None
+        return self.executor.submit(run_order, self.key, order, data)
 
     def restart(self) -> None:
         raise OSError("A worker died and broke the executor. Go on with a new one.")
@@ -27,4 +35,4 @@ class Foreign(Workers):
     def close(self) -> None:
         uninstall(self.key)
         if self._own:
-            self._executor.shutdown(wait=False)
+            self.executor.shutdown(wait=False)

@@ -4,17 +4,17 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import Future
 from typing import Any
 
 from autogan import Task
-from neuroevo.worker import Order, Outcome, install, run_order
-from neuroevo.workers.base import Workers
+from neuroevo.workers.foreign import Foreign
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# loky would take the data or CUDA for a leak, and replace the process.
+_NO_RECYCLING = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
-def _prepare(key: str, task: Task, device: str, driver: int) -> None:
+def _prepare(driver: int) -> None:
     def follow_driver() -> None:
         while os.getppid() == driver:
             time.sleep(0.2)
@@ -24,27 +24,25 @@ def _prepare(key: str, task: Task, device: str, driver: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # Elsewhere a launcher may stand between the two.
         threading.Thread(target=follow_driver, daemon=True).start()
-    install(key, task, device)
 
 
-def start_processes(count: int, key: str, task: Task, device: str, **variables: str) -> Any:
+def start_processes(count: int, **variables: str) -> Any:
+    """The data is not among the initial arguments: loky would wait for ever to write them to a
+    process that died as it started."""
     from loky import ProcessPoolExecutor
 
-    arguments, env = (key, task, device, os.getpid()), ONE_THREAD | variables
-    return ProcessPoolExecutor(count, initializer=_prepare, initargs=arguments, env=env)
+    env = ONE_THREAD | _NO_RECYCLING | variables
+    return ProcessPoolExecutor(count, initializer=_prepare, initargs=(os.getpid(),), env=env)
 
 
-class Processes(Workers):
+class Processes(Foreign):
     def __init__(self, task: Task, count: int) -> None:
-        super().__init__(task)
-        self.count, self._pool = count, start_processes(count, self.key, task, "cpu")
-
-    def launch(self, order: Order, with_data: bool) -> Future[Outcome]:
-        return self._pool.submit(run_order, self.key, order)
+        super().__init__(task, "cpu", start_processes(count), count)
 
     def restart(self) -> None:
-        self.close()
-        self._pool = start_processes(self.count, self.key, self.task, "cpu")
+        self.executor.shutdown(kill_workers=True)
+        self.executor = start_processes(self.count)
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        super().close()
+        self.executor.shutdown(kill_workers=True)

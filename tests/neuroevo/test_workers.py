@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import random
+import shutil
 import sys
 import time
 import traceback
@@ -100,6 +101,13 @@ def test_a_candidate_that_always_kills_its_worker_fails_alone(quick_search, erro
     run = quick_search(tmp_path, oracle=dying(error=error), evaluations=10, finalists=False)
     assert [(e.id, e.error) for e in run.log if e.error] == [(3, f"its worker {cause} 3 times")]
     assert len(run.log) == 10
+
+
+def test_workers_that_cannot_start_stop_the_search(quick_search, tmp_path, rng, monkeypatch):
+    monkeypatch.setattr("loky.backend.spawn.get_executable", lambda: shutil.which("false"))
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    with pytest.raises(ValueError, match="its worker died 3 times"):
+        quick_search(tmp_path, rng.random((9000, 9)), evaluations=2)
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_log(
