@@ -15,7 +15,7 @@ from metamodel import Metamodel
 from neuroevo import plots
 from neuroevo.jobs import best_of
 from neuroevo.learning import fit_prior, history
-from neuroevo.plots.groups import grouped, interval
+from neuroevo.plots.comparison import grouped, interval
 from neuroevo.run import Run
 from neuroevo.summary import SOURCES, figure_title, headline
 
