@@ -82,8 +82,8 @@ def _genes(part: Any, in_full: bool) -> dict[str, Any]:
 
 def _checker(owner: Any) -> Callable[[Any], None]:
     """It remembers what was legal, since a long log repeats the same few thousand parts."""
-    names, legal = gene_names(owner), dict[tuple[Any, ...], list[type]]()
-    read = attrgetter(*names)
+    rules = [(name, rule["kinds"], rule["legal"]) for name, rule in _rules(owner).items()]
+    read, legal = attrgetter(*gene_names(owner)), dict[tuple[Any, ...], list[type]]()
 
     def check(part: Any) -> None:
         values = read(part)
@@ -93,13 +93,15 @@ def _checker(owner: Any) -> Callable[[Any], None]:
                 return
         except (KeyError, TypeError):
             pass
-        for name, value in zip(names, values, strict=True):
-            # NumPy's scalars, as from a DataFrame, become the plain values that JSON can hold.
-            plain = value.item() if isinstance(value, np.generic) else value
-            check_gene(owner, name, plain)
-            object.__setattr__(part, name, plain)
-        if len(legal) < _MOST_REMEMBERED:
-            legal[values] = [*map(type, read(part))]
+        for (name, kinds, allows), value in zip(rules, values, strict=True):
+            if type(value) not in kinds or not allows(value):
+                # NumPy's scalars, as from a DataFrame, become plain values that JSON can hold.
+                plain = value.item() if isinstance(value, np.generic) else value
+                check_gene(owner, name, plain)
+                object.__setattr__(part, name, plain)
+                types.clear()
+        if types and len(legal) < _MOST_REMEMBERED:
+            legal[values] = types
 
     return check
 

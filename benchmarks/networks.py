@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import tempfile
+import time
 import timeit
 import warnings
 from contextlib import closing
@@ -74,9 +75,10 @@ def large_log(individuals: int = 100_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         run = lengthen(Path(folder, "run"), individuals)
         seconds = wall_seconds("learn", run.path, "--out", Path(folder, "prior.json"))
-        loading = best_of(1, lambda: neuroevo.load(run.path).log)
+        began, log = time.time(), neuroevo.load(run.path).log
+        loading = time.time() - began
         printing = wall_seconds("log", run.path)
-    print(f"\nFor {individuals:,} individuals: neuroevo learn {seconds:.1f} s, ", end="")
+    print(f"\nFor {len(log):,} individuals: neuroevo learn {seconds:.1f} s, ", end="")
     print(f"run.log {loading:.1f} s, neuroevo log {printing:.1f} s")
 
 

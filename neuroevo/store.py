@@ -33,6 +33,7 @@ _ADVICE = {
     **dict.fromkeys((sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN), "Check its permissions."),
     sqlite3.SQLITE_BUSY: "Close the program that has it open.",
 }
+_MANY_OBJECTS = 100_000
 _LINES = msgspec.json.Decoder(Evaluation)
 
 
@@ -44,6 +45,9 @@ def _no_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()  # Ages them at once, or the next collections would look at them all.
+            gc.unfreeze()
         if enabled:
             gc.enable()
 

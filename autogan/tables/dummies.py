@@ -23,7 +23,7 @@ class Dummies:
                 taken |= column == 1
             else:
                 self.groups.append([index])
-                taken = column == 1 if binary else None
+                taken = column == 1 if binary and column.any() else None
 
     def fold(self, rows: Rows) -> Rows:
         return np.column_stack([rows[:, own] @ np.arange(1, len(own) + 1) for own in self.groups])
