@@ -1,5 +1,6 @@
 """Training a generator and a discriminator of your own, until the oracle stops improving."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,23 +18,16 @@ from autogan.monitor import Latent, Monitor, as_array, draw_latent, first_weight
 from autogan.oracles import OracleSource, Reference
 
 _LEAST_TO_SPLIT = 100
-_KEEP_RANGE: tuple[str, ...] = (
-    "View",
-    "Squeeze",
-    "Unsqueeze",
-    "Reshape",
-    "Select",
-    "Slice",
-    "Alias",
-    "Clone",
+_KEEPS_RANGE = re.compile(
+    "View|Squeeze|Unsqueeze|Reshape|Select|Slice|Alias|Clone|Permute|Transpose"
+    "|Clamp|Mean|AvgPool|AdaptiveAvgPool"
 )
-_KEEP_RANGE += ("Clamp", "Mean", "AvgPool", "AdaptiveAvgPool", "Permute", "Transpose")
 
 
 def _last_step(output: Tensor) -> str:
     """The name of what set the output's range, as autograd tells it."""
     step = output.grad_fn
-    while step is not None and step.name().startswith(_KEEP_RANGE):
+    while step is not None and _KEEPS_RANGE.match(step.name()):
         step = step.next_functions[0][0]
     return "" if step is None else step.name()
 

@@ -44,7 +44,7 @@ def uninstall(key: str) -> None:
 
 def run_order(key: str, order: Order, data: bytes | None = None) -> Outcome:
     """`data` is the pickled task and device, from the driver."""
-    if data is not None:
+    if data is not None and key not in _borrowed:
         _borrowed[key] = pickle.loads(data)
         for old in list(_borrowed)[:-_MOST_BORROWED]:
             _borrowed.pop(old, None)
