@@ -14,7 +14,8 @@ from autogan import FID, IS, Reference
 from autogan.oracles import make_oracle
 from autogan.oracles.inception import FILE, Inception
 
-TIMM = json.loads((Path(__file__).parents[1] / "reference" / "inception.json").read_text())
+# Every 32nd feature and every 25th logit that timm's own InceptionV3 gives for the images below.
+TIMM = json.loads(Path(__file__).with_name("inception.json").read_text())
 
 
 @pytest.fixture(scope="module")
