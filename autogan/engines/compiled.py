@@ -12,6 +12,7 @@ from autogan.engines.plan import Plan
 from autogan.genome import ROLES, Genome
 from autogan.losses import LOSSES
 from autogan.noise import LATENTS, Key
+from autogan.simd.products import HAS_BFLOAT16
 from autogan.simd.vector import LANES, Floats
 from autogan.state import AVERAGE, WEIGHTS, GANState, NetworkState
 from autogan.updates import weight_bound
@@ -34,11 +35,16 @@ class CompiledNetwork:
 
 
 class CompiledEngine:
+    """With `bfloat16`, the factors of wide convolutions are rounded to that while training. Sums,
+    weights and everything else stay in float32."""
+
     clock = time.thread_time
 
-    def __init__(self, genome: Genome, data: TrainingSet, state: GANState) -> None:
+    def __init__(
+        self, genome: Genome, data: TrainingSet, state: GANState, bfloat16: bool = True
+    ) -> None:
         networks = g, d = [network_stages(genome, data.layout, role) for role in ROLES]
-        plan = Plan(networks, data.layout.classes, genome.batch_size)
+        plan = Plan(networks, data.layout.classes, genome.batch_size, bfloat16 and HAS_BFLOAT16)
         self._chain, self._columns, self._done = plan.chain, data.columns, 0
         self._generator = CompiledNetwork(g, data.layout.classes)
         self._game = kernels.Game(

@@ -24,7 +24,7 @@ from autogan.architecture import (
 from autogan.noise import Key, normal, split
 from autogan.simd.functions import exp, log
 from autogan.simd.jit import inline, kernel
-from autogan.simd.products import add_outer, multiply
+from autogan.simd.products import add_outer, multiply, pack
 from autogan.simd.vector import (
     LANES,
     Floats,
@@ -50,6 +50,7 @@ _OFFSETS = (
     *("weights", "gradient", "statistics"),
     "codes",  # Where the channels' activation codes start, or -1.
     *("by_target", "by_source", "by_tap"),  # The first of a product's sums of links, three ways.
+    "shift",  # To the mirror, if the product is in bfloat16. Otherwise 0.
 )
 _COUNTS = ("kind", "inputs", "outputs", "channels", "columns", "rows", "depth", "taps")
 STAGE = np.dtype([*((name, np.intp) for name in (*_OFFSETS, *_COUNTS)), ("rate", np.float64)])
@@ -93,24 +94,34 @@ def stage_key(key: Key, stage: int, block: int) -> Key:
 
 @kernel
 def _multiply(chain: Chain, stage: Entry, base: int, transposed: np.bool_) -> None:
+    memory, shift = chain.memory, stage.shift
     if transposed:
         out, size, rows, first = stage.source_delta, stage.inputs, stage.depth, stage.by_source
-        steps = (np.intp(1), stage.columns)
+        steps, factor, length = (np.intp(1), stage.columns), stage.delta, stage.outputs
     else:
         out, size, rows, first = stage.target, stage.outputs, stage.rows, stage.by_target
-        steps = (stage.columns, np.intp(1))
+        steps, factor, length = (stage.columns, np.intp(1)), stage.source, stage.inputs
+    if shift:
+        pack(memory, base + factor, length * LANES, np.intp(LANES), shift)
+    if shift and not base:
+        pack(memory, stage.weights, stage.rows * stage.columns, steps[1], shift)
     for position in range(size // rows):
-        links = (base, chain.bounds[first + position], chain.bounds[first + position + 1])
-        at = base + out + position * rows * LANES
-        multiply(chain.memory, chain.links, at, rows, stage.weights, steps, links)
+        start, end = chain.bounds[first + position], chain.bounds[first + position + 1]
+        packed = start if not shift else end if transposed else end - 1  # All but the bias.
+        at, links = base + out + position * rows * LANES, (base, start, packed, end)
+        multiply(memory, chain.links, at, rows, stage.weights, steps, links, shift)
 
 
 @kernel
 def _add_weight_gradient(chain: Chain, stage: Entry) -> None:
+    for base in range(0, chain.blocks * chain.stride if stage.shift else 0, chain.stride):
+        for start, size in ((stage.source, stage.inputs), (stage.delta, stage.outputs)):
+            pack(chain.memory, base + start, size * LANES, np.intp(LANES // 2), stage.shift)
     for tap in range(stage.taps):
         links = (chain.bounds[stage.by_tap + tap], chain.bounds[stage.by_tap + tap + 1])
         out = (stage.gradient + tap * stage.depth, stage.rows, stage.columns)
-        add_outer(chain.memory, chain.links, out, links, chain.blocks, chain.stride)
+        shift = stage.shift if tap < stage.taps - 1 else 0
+        add_outer(chain.memory, chain.links, out, links, chain.blocks, chain.stride, shift)
 
 
 @inline

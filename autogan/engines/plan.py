@@ -13,14 +13,18 @@ from autogan.simd.vector import LANES, Floats, aligned_zeros, whole_vectors
 from autogan.windows import Indices, Taps, taps
 
 _CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
+_WIDE = 12  # Channels on both sides, from which packing pays.
 _ONE_TAP = Taps(*np.zeros((3, 1), np.intp))
 
 
 class Plan:
     """Each block of `LANES` rows has a stretch of memory with all its buffers. After the blocks
-    come the statistics of normalisations, and each network's state and gradient."""
+    come the statistics of normalisations, and each network's state and gradient. With
+    `bfloat16`, a mirror of all that follows, for the convolutions that gain by it."""
 
-    def __init__(self, networks: Sequence[Sequence[Stage]], classes: int, rows: int) -> None:
+    def __init__(
+        self, networks: Sequence[Sequence[Stage]], classes: int, rows: int, bfloat16: bool = False
+    ) -> None:
         stages, blocks = [stage for network in networks for stage in network], whole_vectors(rows)
         self._size = self._link_count = self._sum_count = 0
         self._links: list[Indices] = []
@@ -65,6 +69,9 @@ class Plan:
         table["weights"], table["gradient"] = weights, gradients
         self._counts = list(map(parameters, networks))
 
+        wide = [s.window is not None and min(s.rows, s.source.channels) >= _WIDE for s in stages]
+        if bfloat16 and any(wide):
+            table["shift"][wide] = self._reserve(self._size // LANES)
         memory = aligned_zeros(self._size)
         in_blocks = memory[: blocks * stride].reshape(blocks, stride)
         in_blocks[:, self._ones : self._ones + LANES] = 1

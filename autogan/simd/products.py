@@ -4,6 +4,9 @@ At a search's sizes BLAS spends much of its time repacking its arguments. This l
 packed, so a product is only a loop over tiles that fit in registers. Each sums over links, rows of
 three integers that join stretches of memory, so a convolution is a dense layer with more links.
 Matrices are flat offsets into one float32 array.
+
+Some processors multiply pairs of bfloat16 values twice as fast, still summing in float32. For that,
+`pack` first writes both factors as pairs to a mirror of the memory, a fixed `shift` further on.
 """
 
 from collections.abc import Callable
@@ -22,14 +25,18 @@ from autogan.simd.vector import (
     LANES,
     Floats,
     broadcast,
+    load,
     load_from,
     multiply_add,
+    paired,
     shuffle,
+    store,
     store_to,
 )
 
 # The features that Numba compiles for, which also key its cache.
-_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
+_AVX512, HAS_BFLOAT16 = "+avx512f" in _FEATURES, "+avx512bf16" in _FEATURES
 _REGISTER = ir.VectorType(ir.FloatType(), 16 if _AVX512 else 8)
 _TALL, _SHORT = (8, 4) if _AVX512 else (3, 2)
 _OUTER_ROWS, _OUTER_COLUMNS = (4, 4) if _AVX512 else (2, 4)
@@ -66,18 +73,48 @@ def _tile(emit: Callable[..., None]) -> Kernel:
     return function
 
 
+def _add_pairs(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
+    """Emit c plus the two products of the pairs in each lane."""
+    if a.type.count > _REGISTER.count:
+        halves = (range(start, start + LANES // 2) for start in (0, LANES // 2))
+        parts = [
+            _add_pairs(builder, *(shuffle(builder, x, x, h) for x in (a, b, c))) for h in halves
+        ]
+        return shuffle(builder, parts[0], parts[1], range(LANES))
+    pairs = ir.VectorType(ir.IntType(32), _REGISTER.count)
+    signature = ir.FunctionType(_REGISTER, [_REGISTER, pairs, pairs])
+    name = "llvm.x86.avx512bf16.dpbf16ps.512"
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, [c, builder.bitcast(a, pairs), builder.bitcast(b, pairs)])
+
+
 def _product_tile(rows: int) -> Kernel:
     def emit(builder: ir.IRBuilder, at: Kernel, link: Kernel, *integers: ir.Value) -> None:
-        out, matrix, row_step, column_step, base, first, last = integers
+        out, matrix, row_step, column_step, base, first, packed, last, shift = integers
         sums = [cgutils.alloca_once_value(builder, FLOATS(0.0)) for _ in range(rows)]
-        with cgutils.for_range(builder, last, first) as links:
+        zero, one, two = map(cgutils.intp_t, range(3))
+
+        def add(index: ir.Value, offset: Any, operation: Kernel) -> None:
+            x = load_from(builder, at(offset, base, source, (index, LANES)), FLOATS)
+            for row, total in enumerate(sums):
+                address = at(offset, matrix, (row, row_step), column, (index, column_step))
+                weight = broadcast(builder, builder.load(address))
+                builder.store(operation(builder, weight, x, builder.load(total)), total)
+
+        def add_singly(start: ir.Value) -> None:
+            with cgutils.for_range_slice(builder, start, depth, one) as (index, _):
+                add(index, 0, multiply_add)
+
+        if HAS_BFLOAT16:
+            with cgutils.for_range(builder, packed, first) as links:
+                column, source, depth = link(links.index)
+                even = builder.and_(depth, builder.neg(two))
+                with cgutils.for_range_slice(builder, zero, even, two) as (index, _):
+                    add(index, shift, _add_pairs)
+                add_singly(even)
+        with cgutils.for_range(builder, last, packed) as links:
             column, source, depth = link(links.index)
-            with cgutils.for_range(builder, depth) as loop:
-                x = load_from(builder, at(base, source, (loop.index, LANES)), FLOATS)
-                for row, total in enumerate(sums):
-                    address = at(matrix, (row, row_step), column, (loop.index, column_step))
-                    weight = broadcast(builder, builder.load(address))
-                    builder.store(multiply_add(builder, weight, x, builder.load(total)), total)
+            add_singly(zero)
         for row, total in enumerate(sums):
             store_to(builder, at(out, row * LANES), builder.load(total))
 
@@ -103,19 +140,30 @@ def _lane_sums(builder: ir.IRBuilder, vectors: list[ir.Value]) -> ir.Value:
 
 def _outer_tile(rows: int, columns: int) -> Kernel:
     def emit(builder: ir.IRBuilder, at: Kernel, link: Kernel, *integers: ir.Value) -> None:
-        out, width, first_row, first_column, first, last, blocks, stride = integers
+        out, width, first_row, first_column, first, last, blocks, stride, shift = integers
         cells = [(row, column) for row in range(rows) for column in range(columns)]
         sums = [cgutils.alloca_once_value(builder, _REGISTER(0.0)) for _ in cells]
-        with cgutils.for_range(builder, last, first) as links:
-            left, right, _ = link(links.index)
-            with cgutils.for_range(builder, blocks) as loop:
-                for lane in range(0, LANES, _REGISTER.count):
-                    for (row, column), total in zip(cells, sums, strict=True):
-                        block = (loop.index, stride)
-                        a = at(block, left, (first_row, LANES), row * LANES + lane)
-                        b = at(block, right, (first_column, LANES), column * LANES + lane)
-                        x, y = (load_from(builder, address, _REGISTER) for address in (a, b))
-                        builder.store(multiply_add(builder, x, y, builder.load(total)), total)
+
+        def add(lanes: int, operation: Kernel) -> None:
+            with cgutils.for_range(builder, last, first) as links:
+                left, right, _ = link(links.index)
+                with cgutils.for_range(builder, blocks) as loop:
+                    for lane in range(0, lanes, _REGISTER.count):
+                        for (row, column), total in zip(cells, sums, strict=True):
+                            block = (shift, (loop.index, stride))
+                            a = at(*block, left, (first_row, LANES), row * LANES + lane)
+                            b = at(*block, right, (first_column, LANES), column * LANES + lane)
+                            x, y = (load_from(builder, address, _REGISTER) for address in (a, b))
+                            builder.store(operation(builder, x, y, builder.load(total)), total)
+
+        if HAS_BFLOAT16:
+            with builder.if_else(cgutils.is_not_null(builder, shift)) as (in_pairs, singly):
+                with in_pairs:
+                    add(LANES // 2, _add_pairs)
+                with singly:
+                    add(LANES, multiply_add)
+        else:
+            add(LANES, multiply_add)
         totals = _lane_sums(builder, [builder.load(total) for total in sums])
         for row in range(rows):
             part = shuffle(builder, totals, totals, range(row * columns, (row + 1) * columns))
@@ -131,6 +179,13 @@ _outer_row, _outer_cell = (_outer_tile(1, n) for n in (_OUTER_COLUMNS, 1))
 
 
 @kernel
+def pack(memory: Floats, start: int, size: int, apart: int, shift: int) -> None:
+    """Mirror each value of a stretch, paired with the one that far `apart`."""
+    for at in range(start, start + size, LANES):
+        store(memory, at + shift, paired(load(memory, at), load(memory, at + apart)))
+
+
+@kernel
 def multiply(
     memory: Floats,
     table: NDArray[Any],
@@ -138,17 +193,17 @@ def multiply(
     rows: int,
     matrix: int,
     steps: tuple[int, int],
-    links: tuple[int, int, int],
+    links: tuple[int, int, int, int],
+    shift: int,
 ) -> None:
     """out = Σ part of the matrix @ part of a block. Swapping `steps` transposes the matrix.
 
-    `links` is the block's address and a range of the table, whose rows are (offset in the matrix,
-    offset in the block, depth).
+    `links` is the block's address and a range of the table, as (first, first not packed, last).
+    The table's rows are (offset in the matrix, offset in the block, depth). Pairs run along depth.
     """
-    base, first, last = links
     row = 0
     while row < rows:
-        tile = (out + row * LANES, matrix + row * steps[0], steps[0], steps[1], base, first, last)
+        tile = (out + row * LANES, matrix + row * steps[0], *steps, *links, shift)
         if rows - row >= _TALL:
             _tall_product(memory, table, tile)
             row += _TALL
@@ -168,10 +223,12 @@ def add_outer(
     links: tuple[int, int],
     blocks: int,
     stride: int,
+    shift: int,
 ) -> None:
     """out += Σ left @ right.T, over all blocks and a range of the table.
 
-    `out` is (address, rows, row step). The table's rows are (left, right, columns).
+    `out` is (address, rows, row step). The table's rows are (left, right, columns). With a
+    `shift`, both sides are packed, each vector's halves together.
     """
     address, rows, width = out
     chunk = max(1, _OUTER_DEPTH // blocks)
@@ -186,7 +243,7 @@ def add_outer(
                 while column < end:
                     wide = end - column >= _OUTER_COLUMNS
                     cell = address + row * width + column
-                    tile = (cell, width, row, column, first, last, blocks, stride)
+                    tile = (cell, width, row, column, first, last, blocks, stride, shift)
                     if tall and wide:
                         _outer_block(memory, table, tile)
                     elif tall:

@@ -186,6 +186,14 @@ def exponent(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     return builder.sitofp(builder.sub(biased, _INTEGERS(127)), FLOATS)
 
 
+@_primitive
+def paired(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Both values, rounded to bfloat16, in the bits of each lane."""
+    low, high = (builder.add(builder.bitcast(x, _INTEGERS), _INTEGERS(0x8000)) for x in (a, b))
+    both = builder.or_(builder.lshr(low, _INTEGERS(16)), builder.and_(high, _INTEGERS(-0x10000)))
+    return builder.bitcast(both, FLOATS)
+
+
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """A vector with one number in every lane."""

@@ -12,13 +12,15 @@ import torch
 
 from autogan import Layer
 from autogan.activations import ACTIVATIONS
-from autogan.architecture import Layout, Span
+from autogan.architecture import Layout, Span, matrices, network_stages
 from autogan.batches import TrainingSet
 from autogan.engines import open_engine
+from autogan.engines.compiled import CompiledEngine
 from autogan.engines.eager import TorchEngine
 from autogan.genome import ROLES
 from autogan.initialisers import INITIALISERS
 from autogan.losses import LOSSES
+from autogan.simd.products import HAS_BFLOAT16
 from autogan.state import AVERAGE, MOMENTUM, VARIANCE, WEIGHTS, GANState
 from autogan.windows import Shape
 from neuroevo import Space
@@ -52,7 +54,8 @@ def compare_engines(draws, genome, data, iterations=3):
     start = GANState.initial(genome, data.layout, 1)
     # From a variance of zero, Adam would blow a gradient of mere rounding error up to a whole step.
     start.generator.values[VARIANCE] = start.discriminator.values[VARIANCE] = 1e-8
-    ours = trained(genome, data, "compiled", iterations, start)
+    ours = CompiledEngine(genome, data, start, bfloat16=False)
+    ours.advance(iterations)
     theirs = TorchEngine(genome, data, start, draws(genome, data))
     theirs.advance(iterations)
     for role in ROLES:
@@ -145,6 +148,35 @@ def test_random_convolutional_gans_match(assert_engines_agree, small_genome, see
     )
     image = Shape(*rng.integers(3, 14, 2).tolist(), int(rng.choice([1, 3])))
     assert_engines_agree(genome, training_set(3 * (seed % 2), image=image), iterations=2)
+
+
+@pytest.mark.skipif(not HAS_BFLOAT16, reason="this processor has no bfloat16")
+@pytest.mark.parametrize("seed", range(8))
+def test_bfloat16_moves_gradients_by_rounding_alone(small_genome, seed):
+    rng, data = np.random.default_rng(seed), training_set(3 * (seed % 2), image=Shape(9, 12, 3))
+
+    def network(role, kinds):
+        layers = [
+            Layer(
+                kind=kind, size=rng.integers(12, 30), activation="tanh", kernel=rng.integers(2, 6)
+            )
+            for kind in kinds
+        ]
+        return replace(small_genome.network(role), layers=layers, learning_rate=1e-9)
+
+    networks = network("generator", ["deconv", "conv", "deconv"]), network(ROLES[1], ["conv"] * 3)
+    genome = replace(small_genome, batch_size=70, **dict(zip(ROLES, networks, strict=True)))
+    start = GANState.initial(genome, data.layout, seed)
+    engines = [CompiledEngine(genome, data, start, bfloat16) for bfloat16 in (False, True)]
+    for engine in engines:
+        engine.advance(2)
+    for role in ROLES:
+        stages = network_stages(genome, data.layout, role)
+        gradients = (matrices(stages, getattr(e.state(), role).values[MOMENTUM]) for e in engines)
+        for exact, rounded in zip(*gradients, strict=True):
+            assert not exact.size or 0 < np.linalg.norm(rounded - exact) < 0.02 * np.linalg.norm(
+                exact
+            )
 
 
 @pytest.mark.parametrize("init", INITIALISERS)
