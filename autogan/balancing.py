@@ -77,11 +77,11 @@ class Balancer:
 
     def _refined(self, drawn: Rows, label: int) -> tuple[Rows, NDArray[np.float64]]:
         """Every other row with the class's own margins, and each row's lag in the forest's vote."""
-        rows, labels = self.reference.known
-        real, half = np.sort(rows[labels == label], axis=0), drawn[::2]
-        quantiles = real[((np.arange(len(half)) + 0.5) / len(half) * len(real)).astype(np.intp)]
         if self.reference.categorical is None:  # It would break a mixed table's exact relations.
-            np.put_along_axis(half, half.argsort(0, stable=True), quantiles, 0)
+            rows, labels = self.reference.known
+            real, half = np.sort(rows[labels == label], axis=0), drawn[::2]
+            picks = ((np.arange(len(half)) + 0.5) / len(half) * len(real)).astype(np.intp)
+            np.put_along_axis(half, half.argsort(0, stable=True), real[picks], 0)
         votes = self.reference.once(self._forest).predict_proba(self._scaled(drawn))
         return drawn, votes.max(1) - votes[:, label]
 

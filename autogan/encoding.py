@@ -105,6 +105,12 @@ class Encoder:
         return rows
 
 
+def commonest(column: Rows, most: int) -> Rows:
+    """Up to that many of a column's values, the most frequent first. NaN is not one."""
+    levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    return levels[np.argsort(-counts, stable=True)[:most]]
+
+
 def _largest_spike(values: NDArray[np.float64]) -> float:
     return np.unique(values, return_counts=True)[1].max() / len(values)
 

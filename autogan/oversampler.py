@@ -51,7 +51,7 @@ class GANOverSampler(BaseOverSampler):
         *,
         sampling_strategy: Any = "auto",
         random_state: Any = None,
-        genome: Any = "oversampler",
+        genome: Any = "auto",
         oracle: OracleSource = "auto",
         unit: int = 100,
         patience: int | None = 10,
@@ -102,7 +102,6 @@ class GANOverSampler(BaseOverSampler):
         return tags
 
     def _fit_resample(self, X: Any, y: Any, categorical: Any = None) -> tuple[Any, Any]:
-        genome = read_genome(self.genome)
         schedule = Schedule(self.unit, self.patience, self.iterations)
         shape = self.shape or X.shape[1:]
         if math.prod(shape) != X.shape[1]:
@@ -125,6 +124,8 @@ class GANOverSampler(BaseOverSampler):
             categorical = tuple(len(own) > 1 or kinds[own[0]] for own in dummies.groups)
         elif np.isnan(rows).any():
             raise ValueError("Images cannot have missing values. Fill them.")
+        preset = "oversampler" if categorical is None else "tables"
+        genome = read_genome(preset if self.genome == "auto" else self.genome)
         balancer = Balancer(
             rows, labels, self.shape or rows.shape[1:], self.scaling, self.oracle, rng, categorical
         )

@@ -22,13 +22,29 @@ PRESETS = {
         generator=Network(learning_rate=1e-3, layers=(Layer(size=64),) * 3),
         discriminator=Network(updates=3, learning_rate=3e-3, layers=(Layer(size=56),) * 3),
     ),
-    "tables": Genome(
+    "arrays": Genome(
         latent="mixed",
         latent_size=64,
         annealing=0.5,
         instance_noise=1.0,
         generator=Network(updates=2, learning_rate=1.2e-3, layers=(Layer(size=80),)),
         discriminator=Network(updates=2, learning_rate=4e-3, layers=(Layer(size=60),) * 3),
+    ),
+    "tables": Genome(
+        loss="wasserstein",
+        latent="mixed",
+        latent_size=64,
+        averaging=0.2,
+        annealing=0.5,
+        generator=Network(
+            learning_rate=5e-3,
+            beta1=0.0,
+            beta2=0.99,
+            layers=(Layer(size=96, activation="relu", normalisation="batch"),) * 2,
+        ),
+        discriminator=Network(
+            learning_rate=6e-3, beta1=0.0, beta2=0.99, layers=(Layer(size=256, activation="relu"),)
+        ),
     ),
     "images": Genome(
         latent_size=64,
@@ -42,7 +58,7 @@ PRESETS = {
             output_init="dcgan", layers=tuple(Layer(kind="conv", size=n) for n in (16, 32))
         ),
     ),
-    # `tables`, cut down. It did better for rare classes than the winners of searches for them.
+    # `arrays`, cut down. It did better for rare classes than the winners of searches for them.
     "oversampler": Genome(
         latent="mixed",
         latent_size=32,

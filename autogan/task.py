@@ -20,6 +20,8 @@ from autogan.stopping import Schedule, Stopper
 from autogan.tables.encoding import TableEncoder
 from autogan.windows import Shape
 
+_OVERHEAD = 50  # Dense hidden layers cost as much as this many features, however few there are.
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Task:
@@ -57,7 +59,7 @@ class Task:
         if not schedule.work:
             return schedule
         layout = self.data.layout
-        positions = layout.features if layout.image is None else layout.image.positions
+        positions = layout.features + _OVERHEAD if layout.image is None else layout.image.positions
         unit = schedule.unit * schedule.work * positions / iteration_work(genome, layout)
         return schedule.with_unit(max(round(unit), 1))
 

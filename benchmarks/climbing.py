@@ -16,7 +16,7 @@ from scipy import stats
 
 import neuroevo
 from benchmarks.common import ROOT, geometric_interval, show_interval, table
-from benchmarks.image_corpus import resized
+from benchmarks.problems import resized
 
 ARMS = ("guided", "unguided")
 

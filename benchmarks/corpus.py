@@ -13,16 +13,12 @@ from pathlib import Path
 
 import loky
 import numpy as np
-from sklearn import datasets
-from statsmodels.datasets import fair, randhie
 
 import neuroevo
 from autogan import Genome, Layer, Network
-from benchmarks.image_corpus import image_problems
+from benchmarks.problems import image_problems, numeric_problems, table_problems
 from metamodel import Metamodel
-from neuroevo.data import Dataset, open_data
-from neuroevo.data.mixtures import Mixture, grid, ring
-from neuroevo.data.sources import mixture_data
+from neuroevo.data import Dataset
 from neuroevo.learning import Entry, History, fit_prior, history
 from neuroevo.prior import kind_of
 from neuroevo.store import Store
@@ -30,12 +26,15 @@ from neuroevo.store import Store
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
 PRIORS = ROOT / "neuroevo" / "priors"
-ROUNDS = {"points": 3, "tables": 5, "images": 3}  # Scores on small tables are noisy.
-EVALUATIONS = {"points": 120, "tables": 120, "images": 50}
-SPACES = {kind: neuroevo.Space.load("cnn" if kind == "images" else "mlp") for kind in ROUNDS}
+ROUNDS = {"points": 3, "arrays": 5, "tables": 3, "images": 3}
+EVALUATIONS = {"points": 120, "arrays": 120, "tables": 36, "images": 50}
+SPACES = {
+    kind: neuroevo.Space.load({"images": "cnn", "tables": "tables"}.get(kind, "mlp"))
+    for kind in ROUNDS
+}
 
 # Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of
-# mixtures with many modes, and the second suits skewed tables.
+# mixtures with many modes, and the second suits skewed columns.
 _RECTIFIED = Genome(
     latent="mixed",
     annealing=0.5,
@@ -54,53 +53,11 @@ _CRITIC = Genome(
 )
 STARTS = {
     ("points", 1): _RECTIFIED,
-    ("tables", 1): _RECTIFIED,
-    ("tables", 2): _CRITIC,
+    ("arrays", 1): _RECTIFIED,
+    ("arrays", 2): _CRITIC,
+    ("tables", 0): "tables",
     ("images", 0): "images",
 }
-
-
-def rotated(mixture: Mixture, angle: float) -> Mixture:
-    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    return Mixture(mixture.centres @ turn, mixture.deviation)
-
-
-def problems() -> list[Dataset]:
-    """The Pareto groups {F2, F9}, {F5} and {F6} are left out, to test the prior on."""
-    rng = np.random.default_rng(0)
-    mixtures = {
-        "ring6": ring(6, 1.0, 0.03),
-        "ring12": ring(12, 3.0, 0.04),
-        "grid16": rotated(grid(4, 1.0, 0.03), 0.3),
-        "grid36": rotated(grid(6, 1.0, 0.03), 0.9),
-        "blobs2": Mixture(rng.uniform(-5, 5, (20, 2)), 0.06),
-        "blobs6": Mixture(rng.uniform(-2, 2, (10, 6)), 0.15),
-    }
-    arrays = {
-        "moons": (datasets.make_moons(4000, noise=0.03, random_state=0)[0], None),
-        "swiss_roll": (datasets.make_swiss_roll(5000, noise=0.1, random_state=0)[0], None),
-        "iris": datasets.load_iris(return_X_y=True),
-        "wine": (datasets.load_wine().data, None),
-        "cancer": datasets.load_breast_cancer(return_X_y=True),
-        "diabetes": (np.column_stack(datasets.load_diabetes(return_X_y=True, scaled=False)), None),
-        "digit_table": (datasets.load_digits().data, None),
-        "skewed": (
-            np.exp(
-                datasets.make_classification(3000, 20, n_informative=6, random_state=0)[0]
-            ).round(1),
-            None,
-        ),
-    }
-    clusters = datasets.make_blobs(1500, 24, centers=6, center_box=(-2, 2), random_state=0)[0]
-    mixing = rng.standard_normal((24, 40)) * (rng.random((24, 40)) < 0.15)
-    arrays["sparse"] = (np.expm1((clusters @ mixing / 2).clip(0)).round(), None)
-    arrays["randhie"] = (randhie.load_pandas().data.to_numpy()[::4], None)
-    arrays["fair"] = (fair.load_pandas().data.to_numpy(), None)
-    return [
-        *(open_data(name) for name in ("F1:10", "F3:10", "F4:6", "F7:30", "digits")),
-        *(mixture_data(name, mixture) for name, mixture in mixtures.items()),
-        *(Dataset.of(name, *pair) for name, pair in arrays.items()),
-    ]
 
 
 def read_corpus() -> dict[str, History]:
@@ -149,7 +106,7 @@ def search_all(
                     data,
                     out=folder / name,
                     space=SPACES[kind],
-                    oracle="images" if kind == "images" else "neighbours",
+                    oracle=kind if kind in ("images", "tables") else "neighbours",
                     prior=prior,
                     start=STARTS.get((kind, number)),
                     seed=100 * number + index,
@@ -184,8 +141,10 @@ def main() -> None:
     for kind in args.kinds:
         if kind == "images":
             sources = image_problems(args.data)
+        elif kind == "tables":
+            sources = table_problems()
         else:
-            sources = [data for data in problems() if kind_of(data, SPACES[kind]) == kind]
+            sources = [data for data in numeric_problems() if kind_of(data, SPACES[kind]) == kind]
         others = {name: run for name, run in read_corpus().items() if not name.startswith(kind)}
         write_corpus(others | search_all(kind, sources, args.folder, args.scheduler))
     for kind in ROUNDS:

@@ -32,10 +32,9 @@ def _label(source: Any) -> str:
 def _defaults(
     dataset: Dataset, space: SpaceSource | None, oracle: OracleSource
 ) -> tuple[SpaceSource, OracleSource]:
-    is_table = dataset.form.columns is not None and not dataset.is_thin
     return (
         dataset.default_space if space is None else space,
-        default_oracle(dataset.form.image, is_table) if oracle == "auto" else oracle,
+        default_oracle(dataset.form.image, dataset.is_table) if oracle == "auto" else oracle,
     )
 
 
@@ -111,7 +110,7 @@ def search(
 
     guiding = None if unguided else choose_prior(prior, chosen, dataset)
     if evaluations is None and time is None:
-        evaluations = 100 if dataset.is_images or dataset.rows.shape[1] > 200 else 300
+        evaluations = 100 if settings.work or dataset.rows.shape[1] > 200 else 300
     budget = Budget(
         evaluations or math.inf,
         seconds,

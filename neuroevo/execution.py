@@ -120,7 +120,7 @@ def execute(
             sequence = _open(store, plan, test).sequence()
             if description is not None:
                 _announce(dataset, test, description, f"{workers}, writing to {store.folder}")
-            _compile(task, PRESETS["tables"])
+            _compile(task, PRESETS["arrays"])
             finals = Finals(plan.schedule.times(settings.longer), plan.seed, settings.retrained)
             with Progress(budget, verbose=description is not None) as progress:
                 loop = Loop(store, budget, workers, progress, deliver, finals)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from autogan import Reference
-from autogan.encoding import Rows
+from autogan.encoding import Rows, commonest
 from autogan.form import is_picture
 from neuroevo.data import Dataset
 
@@ -26,11 +26,9 @@ def shares(column: Rows, description: dict[str, Any]) -> list[float]:
 
 
 def _describe(column: Rows, categorical: bool) -> dict[str, Any]:
-    levels, counts = np.unique(present := column[~np.isnan(column)], return_counts=True)
+    levels = np.unique(present := column[~np.isnan(column)])
     if categorical or len(levels) <= LEVELS:
-        description = {
-            "levels": np.sort(levels[np.argsort(-counts, stable=True)[:LEVELS]]).tolist()
-        }
+        description = {"levels": np.sort(commonest(column, LEVELS)).tolist()}
     else:
         low, high = np.quantile(present, [0.005, 0.995])
         low, high = (low, high) if low < high else levels[[0, -1]]

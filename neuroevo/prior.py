@@ -69,7 +69,9 @@ class Prior:
 
 def kind_of(dataset: Dataset, space: Space) -> str:
     """Each kind calls for different GANs, so each has a shipped prior of its own."""
-    return "images" if space.has_convolutions else "points" if dataset.is_thin else "tables"
+    if space.has_convolutions:
+        return "images"
+    return "tables" if dataset.is_table else "points" if dataset.is_thin else "arrays"
 
 
 def choose_prior(source: PriorSource, space: Space, dataset: Dataset) -> Prior | None:

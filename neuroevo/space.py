@@ -18,7 +18,7 @@ from autogan.genome import KIND_RANKS, MAX_DEPTH, ROLES, check_gene, gene_names
 from neuroevo.domains import Choice, Domain, parse_domain
 from neuroevo.settings import SpaceSettings
 
-SPACES = ("mlp", "cnn", "paper-mlp", "paper-cnn")
+SPACES = ("mlp", "tables", "cnn", "paper-mlp", "paper-cnn")
 
 
 class Gene(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from autogan.batches import Labels, with_labels
-from autogan.encoding import Rows
+from autogan.encoding import Rows, commonest
 from autogan.oracles.base import Reference, spaced
 from autogan.oracles.distances import Points
 from autogan.simd.vector import Floats
@@ -45,10 +45,7 @@ class MixedScaling(Scaling):
         ):
             levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
             if categorical and len(levels) > 1:
-                self._marked += [
-                    (index, level)
-                    for level in levels[np.argsort(-counts, stable=True)[:_MOST_LEVELS]]
-                ]
+                self._marked += [(index, level) for level in commonest(column, _MOST_LEVELS)]
             elif len(levels) > 1:
                 self._ordered[index] = (
                     levels,

@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autogan.batches import Labels
-from autogan.encoding import Rows
+from autogan.encoding import Rows, commonest
 from autogan.oracles.base import SAMPLES, Oracle, Reference, spaced
 from autogan.oracles.distances import between
 from autogan.oracles.neighbours import Neighbours
 from autogan.oracles.scaling import scaling_of
 
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_ROWS = 100, 50, 5000
-_PAIR_WEIGHT, _COPY_WEIGHT, _COPY_MARGIN = 5.0, 2.0, 0.05
+_PAIR_WEIGHT, _COPY_WEIGHT, _COPY_MARGIN = 10.0, 4.0, 0.05
+_DECILES = np.arange(1, 10) / 10
 _CHECKED = 250  # Rows whose nearest training row is found.
 
 
@@ -19,24 +20,19 @@ class Pairs:
     """Two-column tables of the training rows' deciles or categories, the label's among them."""
 
     def __init__(self, reference: Reference) -> None:
-        rows = reference.known[0]
-        rows, self._classes = rows[spaced(len(rows), 10 * _MOST_ROWS)], reference.classes
-        self._edges = {}
+        rows, labels = reference.known
+        some = spaced(len(rows), 4 * _MOST_ROWS)
+        rows, classes, self._edges = rows[some], reference.classes, {}
         for index in np.arange(rows.shape[1])[spaced(rows.shape[1], _MOST_COLUMNS)].tolist():
-            levels, counts = np.unique(
-                column := rows[~np.isnan(rows[:, index]), index], return_counts=True
-            )
+            column = rows[~np.isnan(rows[:, index]), index]
             if reference.categorical and reference.categorical[index]:
-                edges = np.sort(levels[np.argsort(-counts, stable=True)[:_MOST_LEVELS]])
+                edges = np.sort(commonest(column, _MOST_LEVELS))
             else:
-                edges = (
-                    np.unique(np.quantile(column, np.arange(1, 10) / 10)) if len(column) else levels
-                )
+                edges = np.unique(np.quantile(column, _DECILES) if len(column) else column)
             self._edges[index] = np.append(edges, np.inf)  # NaN sorts after this.
-        sizes = [len(edges) + 1 for edges in self._edges.values()] + [self._classes] * bool(
-            self._classes
-        )
+        sizes = [len(edges) + 1 for edges in self._edges.values()] + [classes] * bool(classes)
         *self._starts, self._width = np.cumsum([0, *sizes]).tolist()
+        self.count, self.known = len(rows), self(rows, None if labels is None else labels[some])
 
     def __call__(self, rows: Rows, labels: Labels | None) -> NDArray[np.float32]:
         """All the tables, as blocks of one matrix of shares."""
@@ -68,15 +64,21 @@ class Nearness:
 
 class Tables(Oracle):
     """`neighbours`, plus the Hellinger distance of two-column tables, plus a penalty for lying
-    nearer to the training rows than held-out rows do. Lower is better."""
+    nearer to the training rows than held-out rows do. Lower is better.
+
+    A few held-out rows are too noisy to fill those tables, so the training rows count in them too.
+    The penalty outweighs what a copy would gain by that.
+    """
 
     name = "tables"
 
     def __init__(self, reference: Reference) -> None:
         self._neighbours, real = Neighbours(reference), reference.at_most(SAMPLES)
-        super().__init__(real, 2 * self._neighbours.count)
+        super().__init__(real, 2 * SAMPLES)
         self._pairs = reference.once(Pairs)
-        self._roots = np.sqrt(self._pairs(real.rows, real.labels))
+        share = len(real.rows) / (len(real.rows) + self._pairs.count)
+        held_out = self._pairs(real.rows, real.labels)
+        self._roots = np.sqrt(share * held_out + (1 - share) * self._pairs.known)
         self._nearness = None if reference.training is None else reference.once(Nearness)
         if self._nearness is not None:
             distances = self._nearness(real.rows, real.labels)

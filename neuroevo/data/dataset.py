@@ -124,8 +124,12 @@ class Dataset:
         return bool(nearest.mean() < _THIN * spread)
 
     @property
+    def is_table(self) -> bool:
+        return self.form.columns is not None and not self.is_thin
+
+    @property
     def default_space(self) -> str:
-        return "cnn" if self.is_images else "mlp"
+        return "cnn" if self.is_images else "tables" if self.is_table else "mlp"
 
     @property
     def fingerprint(self) -> str:
@@ -136,8 +140,12 @@ class Dataset:
         return digest.hexdigest()
 
     def split(self, rng: np.random.Generator) -> Split:
-        """Hold out 15% twice, up to 1,000 rows each, by class. Every class stays in training."""
+        """Hold out 15% twice, up to 1,000 rows each, by class. Every class stays in training.
+
+        A table's oracle learns from the training rows too, so past 100 rows it needs only 10%.
+        """
         size = self.held_out or held_out_count(len(self.rows))
+        size = min(size, max(len(self.rows) // 10, 100)) if self.is_table else size
         order = stratified_order(self.labels, len(self.rows), rng)
         held = order[: 2 * size]
         if self.labels is not None:
