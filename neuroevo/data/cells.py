@@ -58,21 +58,21 @@ def _bare(cells: Cells) -> Cells:
     return cells
 
 
-def _decimal_mark(columns: Mapping[str, Cells]) -> str:
+def _decimal_mark(columns: Mapping[str, Cells], doubtful_marks: str) -> str:
     """That of the first number in the file that can be read in only one way."""
-    doubtful = None
+    doubts = []
     for name, cells in columns.items():
         fitting = [mark for mark in ".," if _first(cells, _NUMBER[mark], matching=False) is None]
-        # A few values such as 1,2 may well be lists.
-        if len(fitting) == 1 and (
-            len(compute.unique(cells[:_GLANCE])) > _FEW or _first(cells, r"\d\.|\d\D\d+,")
-        ):
+        varied = len(compute.unique(cells[:_GLANCE])) > _FEW  # A few such as 1,2 may be lists.
+        if len(fitting) == 1 and (varied or _first(cells, r"\d\.|\d\D\d+,")):
             return fitting[0]
-        doubtful = doubtful or (len(fitting) == 2 and (cell := _first(cells, ",")) and (name, cell))
-    if doubtful:
+        if len(fitting) == 2 and (cell := _first(cells, f"[{doubtful_marks}]")):
+            doubts.append((name, cell))
+    for name, cell in doubts[:1]:
+        mark = "comma" if "," in cell else "point"
         raise ValueError(
-            f"Column {doubtful[0]!r} has {doubtful[1]!r}, whose comma may mark decimals or "
-            "thousands. Save it with decimal points and no thousands separator."
+            f"Column {name!r} has {cell!r}, whose {mark} may mark decimals or thousands. Save it "
+            "with commas between cells, decimal points and no thousands separator."
         )
     return "."
 
@@ -89,9 +89,8 @@ def _numbers(name: str, cells: Cells, mark: str) -> Series[Any]:
         cells = compute.replace_substring(cells, ",", ".")
     if _first(cells, r"[.eE]|\d{19}") is None:
         whole = cells.cast(pyarrow.int64())
-        return whole.to_pandas(
-            types_mapper=lambda _: pandas.Int64Dtype() if whole.null_count else None
-        )
+        nullable = {whole.type: pandas.Int64Dtype()} if whole.null_count else {}
+        return whole.to_pandas(types_mapper=nullable.get)
     return cells.cast(pyarrow.float64()).to_pandas()
 
 
@@ -108,16 +107,10 @@ def _as_numbers(cells: Cells, kind: str | None) -> Cells | None:
     if kind == "categorical":
         return cells if _share(cells, r"^(0|-?[1-9]\d{0,17})$") == 1 else None
     glance = _bare(compute.unique(cells.drop_null()[: 50 * _GLANCE]))
-    unit = (
-        re.fullmatch(r"[\d.,+-]+ ?([^\d.,]{1,6})", glance[0].as_py())
-        if len(glance) > _MANY
-        else None
-    )
+    unit = len(glance) > _MANY and re.fullmatch(r"[\d.,+-]+ ?([^\d.,]{1,6})", glance[0].as_py())
     if unit and compute.all(compute.ends_with(cells, unit[1])).as_py():
-        return _as_numbers(
-            compute.utf8_rtrim_whitespace(compute.utf8_slice_codeunits(cells, 0, -len(unit[1]))),
-            kind,
-        )
+        shorn = compute.utf8_slice_codeunits(cells, 0, -len(unit[1]))
+        return _as_numbers(compute.utf8_rtrim_whitespace(shorn), kind)
     if not kind and (_share(glance, _ANYHOW) <= 0.5 or _first(cells, _CODE) is not None):
         return None
     if _share(cells, _PLAIN) == 1:
@@ -130,25 +123,26 @@ def _as_numbers(cells: Cells, kind: str | None) -> Cells | None:
     return bare if kind or not len(words) or (few and len(glance) > _MANY) else None
 
 
-def typed(columns: Mapping[Any, Cells], kinds: Mapping[Any, str]) -> dict[Any, Series[Any]]:
-    """`kinds` holds the user's types, where a date's may be a layout such as %d/%m/%Y."""
+def typed(
+    columns: Mapping[Any, Cells], kinds: Mapping[Any, str], dots_may_group: bool = False
+) -> dict[Any, Series[Any]]:
+    """`kinds` holds the user's types, where a date's may be a layout such as %d/%m/%Y. Where
+    semicolons part the cells, dots may well group thousands."""
     table, numeric = {name: _without(c, [""]).to_pandas() for name, c in columns.items()}, {}
     for name, cells in columns.items():
         if (kind := kinds.get(name)) in ("identifier", "text"):
             continue
         present, layout = _without(cells, MISSING), kind if kind and "%" in kind else None
         is_date = layout is not None or kind == "date"
+        bare = None if is_date else _as_numbers(present, None if kind == "boolean" else kind)
         if _first(present, _TRUTH, matching=False) is None and present.null_count < len(present):
             truth = compute.equal(compute.utf8_lower(present), "true").to_pandas()
             table[name] = truth.astype("boolean" if present.null_count else bool)
-        elif (
-            not is_date
-            and (bare := _as_numbers(present, None if kind == "boolean" else kind)) is not None
-        ):
+        elif bare is not None:
             numeric[name] = bare
         elif kind != "categorical" and (dates := _as_dates(name, present, layout)) is not None:
             table[name] = dates
         elif is_date:
             raise ValueError(f"Column {name!r} is not all dates. Give its layout, as in %d/%m/%Y.")
-    mark = _decimal_mark(numeric)
+    mark = _decimal_mark(numeric, ",." if dots_may_group else ",")
     return table | {name: _numbers(name, cells, mark) for name, cells in numeric.items()}

@@ -38,16 +38,14 @@ def _spelled_out(table: Mapping[Any, Any], kinds: Mapping[Any, str]) -> dict[Any
     cells = {}
     for name, values in table.items():
         if values.dtype.kind in "OU" and infer_dtype(values) == "string":
-            unnamed = name not in kinds and not is_named_so(name, len(values), len(values), True)
             kind = kinds.get(name) or infer_kind(name, values)
-            if (
-                unnamed
-                if kind in ("identifier", "text")
-                else kind not in ("categorical", "constant")
-            ):
-                cells[name] = compute.utf8_trim_whitespace(
-                    pyarrow.array(values, "string", from_pandas=True).fill_null("")
-                )
+            if kind in ("identifier", "text"):
+                doubtful = not (name in kinds or is_named_so(name, len(values), len(values), True))
+            else:
+                doubtful = kind not in ("categorical", "constant")
+            if doubtful:
+                text = pyarrow.array(values, "string", from_pandas=True).fill_null("")
+                cells[name] = compute.utf8_trim_whitespace(text)
     return {name: own for name, own in typed(cells, kinds).items() if own.dtype.kind != "O"}
 
 
@@ -57,9 +55,10 @@ def open_table(
     path = source if isinstance(source, Path) else None
     name, suffix = ("data", "") if path is None else (path.name, path.suffix.lower())
     exclude = [exclude] if isinstance(exclude, str | int) else list(exclude)
+    columns: list[Any]
     if is_text := path is not None and suffix != ".parquet":
         named = [*types, *exclude, target]
-        columns: list[Any] = read_cells(source, named, workbook=suffix not in _TEXT)
+        columns, delimiter = read_cells(source, named, workbook=suffix not in _TEXT)
     else:
         columns = list((source if path is None else _read_parquet(path)).items())
     names = [key if isinstance(key, str | int) else str(key) for key, _ in columns]
@@ -82,18 +81,15 @@ def open_table(
     }
     del columns
     if is_text:
-        table = typed(table, kinds)
+        table = typed(table, kinds, dots_may_group=delimiter == ";")
     else:
         table |= _spelled_out(table, kinds)
     form = Form((), "float64", target="y" if "y" not in table else "label")
     if target is not None:
         position, values = list(table).index(target), plain(table.pop(target))
         if values.isna().any() or values.dtype.kind in "mM":
-            fault = (
-                f"is empty in row {values.isna().argmax() + 1}"
-                if values.isna().any()
-                else "holds dates"
-            )
+            empty = values.isna()
+            fault = f"is empty in row {empty.argmax() + 1}" if empty.any() else "holds dates"
             raise ValueError(f"The target {target!r} {fault}. Give every row a class.")
         y, dtype = values.astype(object), str(values.dtype)
         form = replace(form, target=target, target_position=position, target_dtype=dtype)

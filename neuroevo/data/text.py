@@ -28,6 +28,7 @@ _NUMBER_OR_DATE = re.compile(
 )
 
 Row = list[str]
+Named = list[tuple[str, Cells]]
 
 
 def _is_word(cell: str) -> bool:
@@ -40,9 +41,8 @@ def _delimiter(text: str) -> str:
     # One column has no delimiter, and a space in its header must not pass for one.
     if all(re.fullmatch(r"[\d.eE+-]*", line) for line in lines):
         return ";" if lines or "," not in sample else ","
-    spaced = not any(mark in lines[-1] for mark in ",;\t|") and not any(
-        map(_is_word, lines[-1].split())
-    )
+    marked = any(mark in lines[-1] for mark in ",;\t|")
+    spaced = not marked and not any(map(_is_word, lines[-1].split()))
     dialect = clevercsv.Detector().detect(sample, [" "] if spaced else list(",;\t|"))
     return (dialect and dialect.delimiter) or ";"
 
@@ -91,9 +91,8 @@ def _has_header(rows: list[Row]) -> bool:
         return True
     if 2 * sum(cell in below for cell, below in named) > len(named):
         return False
-    if len(named) >= sum(map(bool, first)) or any(
-        5 * len(set(below)) < len(below) for _, below in named
-    ):
+    repetitive = any(5 * len(set(below)) < len(below) for _, below in named)
+    if repetitive or len(named) >= sum(map(bool, first)):
         return True
     # pandas heads unnamed columns 0, 1, 2 and so on.
     names = [cell for cell in first if cell]
@@ -140,10 +139,8 @@ def _columns(text: str, delimiter: str, above: int, width: int, path: Path) -> l
         ) from None
     for column in table.columns if '"' in text else ():
         for cell in column.filter(compute.match_substring(column, "\n")).to_pylist():
-            if (
-                width > 1
-                and sum(line.count(delimiter) == width - 1 for line in cell.splitlines()) > 2
-            ):
+            whole_rows = sum(line.count(delimiter) == width - 1 for line in cell.splitlines())
+            if width > 1 and whole_rows > 2:
                 raise ValueError(
                     f"{path} has a quote that is not closed, before {cell[:30]!r}. Close it."
                 )
@@ -152,12 +149,7 @@ def _columns(text: str, delimiter: str, above: int, width: int, path: Path) -> l
     return columns if filled.all() else [column.filter(filled) for column in columns]
 
 
-def _parse(
-    text: str, path: Path, named: list[str], delimiter: str | None
-) -> list[tuple[str, Cells]]:
-    if hint := re.match(r'"?sep=(.)"?\r?\n', text):  # Excel's.
-        text, delimiter = text[hint.end() :], hint[1]
-    delimiter = delimiter or _delimiter(text)
+def _parse(text: str, path: Path, named: list[str], delimiter: str) -> Named:
     above, top = _top(text, delimiter, path)
     if len(first := top[0]) > MAX_FEATURES:
         raise ValueError(f"{path} has {len(first):,} columns. Give at most {MAX_FEATURES:,}.")
@@ -191,18 +183,21 @@ def _sheet_as_text(path: Path) -> str:
     return str(next(iter(tables.values())).to_csv(index=False, header=False))
 
 
-def read_cells(path: Path, named: list[str], workbook: bool) -> list[tuple[str, Cells]]:
-    """Named columns of trimmed text. Without a header they are called x0, x1 and so on. `named` are
-    the columns that the user has spoken of."""
+def read_cells(path: Path, named: list[str], workbook: bool) -> tuple[Named, str]:
+    """Columns of trimmed text, and their delimiter. Without a header they are called x0, x1 and so
+    on. `named` are the columns that the user has spoken of."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over {MAX_BYTES / 2**30:g} GB. Give a sample of its rows.")
-    text = (
-        _sheet_as_text(path)
-        if workbook
-        else str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best() or "")
-    )
+    if workbook:
+        text = _sheet_as_text(path)
+    else:
+        text = str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best() or "")
     text = unicodedata.normalize("NFC", text.removeprefix("\ufeff").removeprefix("# "))
     try:
-        return _parse(text, path, named, "," if workbook else None)
+        if hint := re.match(r'"?sep=(.)"?\r?\n', text):  # Excel's.
+            text, delimiter = text[hint.end() :], hint[1]
+        else:
+            delimiter = "," if workbook else _delimiter(text)
+        return _parse(text, path, named, delimiter), delimiter
     except (csv.Error, clevercsv.Error) as error:
         raise ValueError(f"{path} is not a readable table. Save it as CSV in UTF-8.") from error

@@ -128,6 +128,7 @@ def test_types_can_be_given_and_columns_left_out(file):
         (",16,", ",inf,", {}, "'count' has 'inf' among its numbers"),
         (",16,", ",many,", {}, "'count' has 'many' among its numbers"),
         (CLEAN, "a;kind\n" + "1,600;x\n" * 30, {}, "decimals or thousands"),
+        (CLEAN, "a;kind\n" + "37.255;x\n980;y\n" * 30, {}, "whose point may mark decimals"),
         (CLEAN, "height\n" + "57,64\n" * 30, {}, "one column with decimal commas"),
         (",16,", ",16,7,", {}, "6 cells on line 6"),
         (",16,a", ",16,", {"target": "kind"}, "is empty in row 5"),
