@@ -48,14 +48,23 @@ PRESETS = {
     ),
     "images": Genome(
         latent_size=64,
-        batch_size=64,
+        batch_size=32,
         averaging=0.2,
+        annealing=0.1,
         generator=Network(
+            learning_rate=2e-3,
+            beta2=0.99,
             output_init="dcgan",
-            layers=tuple(Layer(kind="deconv", size=n, normalisation="batch") for n in (32, 16)),
+            layers=tuple(
+                Layer(kind="deconv", size=n, activation="relu", normalisation="batch")
+                for n in (64, 32, 16)
+            ),
         ),
         discriminator=Network(
-            output_init="dcgan", layers=tuple(Layer(kind="conv", size=n) for n in (16, 32))
+            learning_rate=2e-3,
+            beta2=0.99,
+            output_init="dcgan",
+            layers=tuple(Layer(kind="conv", size=n) for n in (16, 32, 64)),
         ),
     ),
     # `arrays`, cut down. It did better for rare classes than the winners of searches for them.

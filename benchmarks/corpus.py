@@ -56,7 +56,7 @@ STARTS = {
     ("arrays", 1): _RECTIFIED,
     ("arrays", 2): _CRITIC,
     ("tables", 0): "tables",
-    ("images", 0): "images",
+    **{("images", number): "images" for number in range(2)},
 }
 
 

@@ -90,9 +90,12 @@ def image_problems(data: Path) -> list[Dataset]:
     cifar = np.load(data / "images" / "cifar10.npz")["X"]
     kmnist = np.load(data / "oversampling" / "kmnist12_1000_0.1.npz")["X"]
     small = resized((15 * digits.images).astype(np.uint8))
+    sides = (kmnist, kmnist[:, ::-1])
+    turned = np.vstack([np.rot90(side, k, (1, 2)) for side in sides for k in range(4)])
     arrays = {
+        "kmnist28": (turned, None),
         "digits14": (small, digits.target),
-        "kmnist14": (resized(np.vstack([np.rot90(kmnist, k, (1, 2)) for k in range(4)])), None),
+        "kmnist14": (resized(turned), None),
         "cifar14": (resized(np.vstack([cifar, cifar[:, :, ::-1]])), None),
     }
     return [Dataset.of(name, *pair) for name, pair in arrays.items()]

@@ -33,6 +33,18 @@ class CompiledNetwork:
         kernels.infer(self._plan.chain, np.ascontiguousarray(inputs, np.float32), outputs)
         return outputs
 
+    def channel_means(self, weights: Floats, inputs: Floats) -> Floats:
+        """For each row, the mean over positions of each channel of every stage."""
+        self._plan.values(0)[WEIGHTS] = weights
+        chain, means = self._plan.chain, []
+        places = chain.stages[["target", "outputs", "channels"]].tolist()
+        maps = [chain.memory[at : at + n * LANES].reshape(-1, c, LANES) for at, n, c in places]
+        for start in range(0, len(inputs), LANES):
+            block = np.ascontiguousarray(inputs[start : start + LANES], np.float32)
+            kernels.infer(chain, block, np.empty((len(block), 0), np.float32))
+            means.append(np.vstack([own.mean(0) for own in maps]).T[: len(block)])
+        return np.vstack(means)
+
 
 class CompiledEngine:
     """With `bfloat16`, the factors of wide convolutions are rounded to that while training. Sums,

@@ -13,7 +13,8 @@ from autogan.oracles.frechet import MOST_REAL, Gaussian
 from autogan.simd.vector import Floats
 from autogan.windows import Window
 
-_CHANNELS = (16, 32, 64)
+_LAYERS = ((32, 1), (48, 2), (64, 2))  # Channels and stride.
+_LAYOUT_SHARE, _LEAST_VARIANCE = 0.25, 1e-4
 _COMPONENTS = 64
 
 
@@ -26,9 +27,9 @@ class _Extractor:
         rows, rng = rows[spaced(len(rows), MOST_REAL)], np.random.default_rng(0)
         self._origin, self._unit = float(rows.mean()), float(rows.std()) or 1.0
         self._stages = []
-        for channels in _CHANNELS:
-            source, shape = shape, shape.shrunk(2 if min(shape[:2]) > 4 else 1, channels)
-            window = Window("down", 3, 2 if min(source[:2]) > 4 else 1)
+        for channels, stride in _LAYERS:
+            window = Window("down", 3, stride if min(shape[:2]) > 4 else 1)
+            source, shape = shape, shape.shrunk(window.stride, channels)
             self._stages.append(Stage("product", source, shape, (("relu", channels),), 0, window))
         self._weights = initial_weights(self._stages, rng)
         # First filters that sum to zero see edges and speckle, and leave brightness to the rest.
@@ -36,8 +37,14 @@ class _Extractor:
         kernels = first[:, :-1].reshape(len(first), 9, -1)
         kernels -= kernels.mean(1, keepdims=True)
 
-        # One round of subspace iteration finds the leading components closely enough.
+        # Flaws show most in directions along which real images hardly vary, so all count equally.
         centred = self._scaled(rows)
+        variances, axes = np.linalg.eigh(np.cov(self._texture(centred).T))
+        trusted = variances[-min(len(rows) // 4 + 1, len(variances))]
+        floor = _LEAST_VARIANCE * variances.mean() or 1.0
+        self._whitening = axes / np.sqrt(variances.clip(max(trusted, 0)) + floor)
+
+        # One round of subspace iteration finds the leading components closely enough.
         centred -= centred.mean(0)
         sketch = rng.standard_normal((_COMPONENTS, len(rows)), np.float32) @ centred
         self._axes = np.linalg.qr(((sketch @ centred.T) @ centred).T).Q
@@ -47,20 +54,17 @@ class _Extractor:
     def _scaled(self, rows: Rows) -> Floats:
         return ((rows - self._origin) / self._unit).astype(np.float32)
 
+    def _texture(self, pixels: Floats) -> Floats:
+        return np.sqrt(CompiledNetwork(self._stages).channel_means(self._weights, pixels))
+
     def __call__(self, rows: Rows, labels: Labels | None) -> tuple[Gaussian, Gaussian]:
-        pixels, shape = self._scaled(rows), self._stages[-1].target
-        maps = CompiledNetwork(self._stages)(self._weights, pixels).reshape(len(rows), *shape)
-        quarters = [
-            quarter.mean((1, 2))
-            for half in np.array_split(maps, min(2, shape.height), 1)
-            for quarter in np.array_split(half, min(2, shape.width), 2)
-        ]
+        pixels = self._scaled(rows)
         layout = with_labels(pixels @ self._axes / self._spread, labels, self._classes)
-        return Gaussian(np.sqrt(np.hstack(quarters))), Gaussian(layout)
+        return Gaussian(self._texture(pixels) @ self._whitening), Gaussian(layout)
 
 
 class Images(Oracle):
-    """The geometric mean of two Fréchet distances, each in per cent of the real features' variance.
+    """A weighted geometric mean of two Fréchet distances, in per cent of the features' variance.
 
     Labels join the principal components, so that a sample of the wrong class counts too.
     """
@@ -77,4 +81,4 @@ class Images(Oracle):
     def __call__(self, samples: Rows, labels: Labels | None = None) -> float:
         pairs = zip(self._real, self._extract(samples, labels), strict=True)
         texture, layout = (real.distance(fake) / (real.trace or 1.0) for real, fake in pairs)
-        return 100 * math.sqrt(texture * layout)
+        return 100 * texture ** (1 - _LAYOUT_SHARE) * layout**_LAYOUT_SHARE
