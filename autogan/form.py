@@ -112,28 +112,21 @@ class Form:
         the number of the first row among the samples."""
         import pandas
 
-        table: dict[Any, Any] = (
-            {f"x{n}": c for n, c in enumerate(rows.T.astype(self.dtype))}
-            if self.columns is None
-            else {}
-        )
+        table: dict[Any, Any] = {}
+        if self.columns is None:
+            table = {f"x{n}": own for n, own in enumerate(rows.T.astype(self.dtype))}
         numbers = iter(rows.T)
         for column in self.columns or ():
-            own = (
-                column.values(next(numbers))
-                if column.is_modelled
-                else column.made_up(first, len(rows))
-            )
-            table[column.name] = own
+            if column.is_modelled:
+                table[column.name] = column.values(next(numbers))
+            else:
+                table[column.name] = column.made_up(first, len(rows))
         frame = pandas.DataFrame(table, copy=False)
         if labels is not None:
-            classes = Column(
-                self.target, "categorical", self.target_dtype or "category", self.classes
-            )
-            values = classes.values(labels) if self.target_dtype else self.label_values(labels)
-            frame.insert(
-                len(table) if self.target_position is None else self.target_position,
-                self.target,
-                values,
-            )
+            values: Any = self.label_values(labels)
+            if self.target_dtype:
+                target = Column(self.target, "categorical", self.target_dtype, self.classes)
+                values = target.values(labels)
+            place = len(table) if self.target_position is None else self.target_position
+            frame.insert(place, self.target, values)
         return frame

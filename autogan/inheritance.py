@@ -45,7 +45,8 @@ def _split(stage: Stage, matrix: Floats) -> tuple[Floats, Floats]:
 
 def _centred(old: int, new: int) -> tuple[slice, slice]:
     shared = min(old, new)
-    return tuple(slice((side - shared) // 2, (side - shared) // 2 + shared) for side in (old, new))  # type: ignore[return-value]
+    source, target = ((side - shared) // 2 for side in (old, new))
+    return slice(source, source + shared), slice(target, target + shared)
 
 
 def _copy_product(source: _Part, target: _Part) -> None:

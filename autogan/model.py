@@ -122,9 +122,8 @@ class Model:
         shares = np.array(self.form.class_counts or [1], float)
         if label is not None:
             shares = np.eye(len(shares))[self.form.class_number(label)]
-        left = np.diff(np.floor(n * np.cumsum([0, *shares]) / shares.sum() + rng.random())).astype(
-            int
-        )
+        ends = n * np.cumsum([0, *shares]) / shares.sum() + rng.random()
+        left = np.diff(ends.astype(int))
         for start in range(0, n, step):
             counts = rng.multivariate_hypergeometric(left, min(step, n - start))
             left -= counts

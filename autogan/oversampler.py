@@ -28,9 +28,10 @@ def _is_sparse(dtype: Any) -> bool:
 class GANOverSampler(BaseOverSampler):
     """Adds rows from a conditional GAN that trains until its `oracle` stops improving.
 
-    `genome` is a preset's name, a `Genome`, its JSON, or a search's `Run`. `scaling` is `quantile`,
-    `minmax` or `symmetric`. With `refine`, half the rows take their class's real margins, and rows
-    that a forest takes for another class are drawn again.
+    `genome` is a preset's name, a `Genome`, its JSON, or a search's `Run`. `auto` is `tables` for
+    mixed columns, and otherwise `oversampler`. `scaling` is `quantile`, `minmax` or `symmetric`.
+    With `refine`, half the rows take their class's real margins, and rows that a forest takes for
+    another class are drawn again.
     `shape` makes each row an image, as convolutions and the Inception oracles need.
 
     After `fit_resample`, `model_` is the GAN, whose classes are positions in `classes_`, and
@@ -111,11 +112,9 @@ class GANOverSampler(BaseOverSampler):
         if not (wanted := {label: int(count) for label, count in enumerate(needed) if count}):
             return X.copy(), y.copy()
 
-        rng = np.random.default_rng(
-            None
-            if self.random_state is None
-            else check_random_state(self.random_state).randint(2**31)
-        )
+        seeded = self.random_state is not None
+        seed = check_random_state(self.random_state).randint(2**31) if seeded else None
+        rng = np.random.default_rng(seed)
         dense = np.asarray(X.toarray() if sparse.issparse(X) else X, np.float64)
         rows = flattened(dense.reshape(len(dense), *shape))
         dummies = None if self.shape else Dummies(rows)
@@ -144,9 +143,8 @@ class GANOverSampler(BaseOverSampler):
         new = dummies.unfold(new) if dummies else shaped(new, shape)
         new = new.reshape(len(new), -1).astype(X.dtype)
         new_labels = np.repeat(self.classes_[list(wanted)], list(wanted.values()))
-        joined = (
-            sparse.vstack([X, type(X)(new)], X.format)
-            if sparse.issparse(X)
-            else np.vstack([X, new])
-        )
+        if sparse.issparse(X):
+            joined = sparse.vstack([X, type(X)(new)], X.format)
+        else:
+            joined = np.vstack([X, new])
         return joined, np.concatenate([y, new_labels])

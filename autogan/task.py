@@ -72,12 +72,11 @@ class Task:
         )
         labels = real[:, layout.features :]
         noise = draw_noise(genome.latent, genome.latent_size, len(real), self.noise_seed)
+        rng = np.random.default_rng(self.noise_seed)
         made = generate(g.values[WEIGHTS], np.hstack([noise, labels]))
         for start, size in network_stages(genome, layout, "generator")[-1].spans:
             logits = made[:, start : start + size]
-            noisy = logits + np.random.default_rng([self.noise_seed, start]).gumbel(
-                size=logits.shape
-            )
+            noisy = logits + rng.gumbel(size=logits.shape)
             logits[:] = noisy == noisy.max(1, keepdims=True)
         fake = np.hstack([made, labels])
         margins = judge(d.values[WEIGHTS], real) - judge(d.values[WEIGHTS], fake).T

@@ -69,10 +69,8 @@ def _follow(
 ) -> Training:
     own = Watcher(task.oracle, task.paced(genome, schedule), start.stopper, start.snapshot)
     gan = last = start.gan
-    seconds, age = (
-        0.0,
-        gan.iteration - own.iterations,
-    )  # Inherited weights are older than the curve.
+    seconds = 0.0
+    age = gan.iteration - own.iterations  # Inherited weights are older than the curve.
 
     @cache
     def inputs(oracle: Oracle) -> Floats:
@@ -99,8 +97,6 @@ def _follow(
             for watcher in active:
                 watcher.stop_reason = watcher.stop_reason or "time"
 
-    checkpoint, spent = (
-        Checkpoint(last, own.stopper, own.weights),
-        last.iteration - start.gan.iteration,
-    )
+    checkpoint = Checkpoint(last, own.stopper, own.weights)
+    spent = last.iteration - start.gan.iteration
     return Training(checkpoint, str(own.stop_reason), spent, seconds, own.oracle_seconds)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import loky
 import numpy as np
-from scipy import stats
 
 from autogan import Genome, Model, train
 from autogan.files import replacing
@@ -18,6 +17,7 @@ from neuroevo.data import open_data
 from neuroevo.execution import prepare
 from neuroevo.guide import Guide
 from neuroevo.operators import MUTATIONS
+from neuroevo.plots.comparison import interval
 from neuroevo.racing import Race
 from neuroevo.sequence import JobSequence
 from neuroevo.strategies import Evolve
@@ -81,9 +81,8 @@ def on_all_cores(function: Callable, arguments: Iterable[tuple]) -> list:
 
 def geometric_interval(values) -> tuple[float, float, float]:
     """The geometric mean, and the ends of its 95% t interval."""
-    logs = np.log(values)
-    half = stats.t.ppf(0.975, len(logs) - 1) * stats.sem(logs)
-    return tuple(np.exp(logs.mean() + np.array([0, -half, half])))
+    mean, half = interval(np.log(values))
+    return tuple(np.exp([mean, mean - half, mean + half]))
 
 
 def show_interval(values) -> str:

@@ -1,11 +1,13 @@
 """Searches against a standard DCGAN, by Inception FID on 2,000 test images that chose nothing.
 
-The DCGAN trains in plain eager torch on all cores, with weight averaging, and is given its best
-snapshot by that very FID. Run it on a quiet machine. Running it again resumes.
+The DCGAN gets the iterations that plain eager torch makes on all cores in the same time, with weight
+averaging, and its best snapshot by that very FID. They run on the compiled engine in float32, which
+takes the same steps. Run it on a quiet machine. Running it again resumes.
 """
 
 import argparse
 import itertools
+import math
 import shutil
 import time
 from pathlib import Path
@@ -16,9 +18,12 @@ import torch
 import neuroevo
 from autogan import FID, Reference
 from autogan.architecture import Layout, Span
-from autogan.form import flattened
+from autogan.batches import TrainingSet
+from autogan.engines.compiled import CompiledEngine
+from autogan.noise import draw_noise
+from autogan.state import GANState
 from benchmarks.common import ROOT, show_interval, stored, table
-from benchmarks.plain import averaged, dcgan, plain_training
+from benchmarks.plain import dcgan, plain_training
 
 TESTED = 2000
 SNAPSHOTS = 10
@@ -30,19 +35,30 @@ def load(path: Path) -> tuple[np.ndarray, FID]:
     return images[TESTED:], FID(Reference.of(images[:TESTED]), count=TESTED)
 
 
-def baseline(images: np.ndarray, fid: FID, seed: int, seconds: float) -> list[float]:
-    """The FID of evenly spaced snapshots. Scoring them is not counted."""
-    torch.manual_seed(seed)
-    reference, genome = Reference.of(images), dcgan()
+def scaled(images: np.ndarray) -> tuple[np.ndarray, Layout]:
+    reference = Reference.of(images)
     layout = Layout((Span("symmetric", reference.image.size),), 0, reference.image)
-    rows = torch.tensor(reference.rows / 127.5 - 1, dtype=torch.float32)
-    generators, scores = averaged(plain_training(genome, rows, layout), genome.averaging), []
+    return (reference.rows / 127.5 - 1).astype(np.float32), layout
+
+
+def eager_pace(images: np.ndarray, seconds: float = 15) -> float:
+    """The DCGAN's iterations a second in plain eager torch, on all cores."""
+    rows, layout = scaled(images)
+    generators = plain_training(dcgan(), torch.from_numpy(rows), layout)
+    next(generators)
+    end = time.time() + seconds
+    return sum(1 for _ in itertools.takewhile(lambda _: time.time() < end, generators)) / seconds
+
+
+def baseline(images: np.ndarray, fid: FID, seed: int, iterations: float) -> list[float]:
+    """The FID of evenly spaced snapshots."""
+    (rows, layout), genome, scores = scaled(images), dcgan(), []
+    start = GANState.initial(genome, layout, seed)
+    engine = CompiledEngine(genome, TrainingSet.of(rows, None, layout), start, bfloat16=False)
+    noise = draw_noise(genome.latent, genome.latent_size, TESTED, seed)
     for _ in range(SNAPSHOTS):
-        end = time.time() + seconds / SNAPSHOTS
-        generator = next(g for g in generators if time.time() > end)
-        with torch.no_grad():
-            samples = generator(torch.randn(TESTED, genome.latent_size)).numpy()
-        scores.append(fid((127.5 * (flattened(samples) + 1)).round()))
+        engine.advance(math.ceil(iterations / SNAPSHOTS))
+        scores.append(fid((127.5 * (engine.generate(noise) + 1)).round()))
     return scores
 
 
@@ -58,7 +74,8 @@ def measure(path: Path, seed: int, args) -> dict[str, float]:
 
         return stored(home / f"{name}.json", compute)
 
-    curve = stored(home / "dcgan.json", lambda: baseline(images, fid, seed, args.seconds))
+    iterations = args.seconds * stored(args.folder / "pace.json", lambda: eager_pace(images))
+    curve = stored(home / "dcgan.json", lambda: baseline(images, fid, seed, iterations))
     scores = {"DCGAN": min(curve), "DCGAN, a fifth of the time": min(curve[: SNAPSHOTS // 5])}
     for name in args.strategies:
         options = {"strategy": name, "time": args.seconds, **STRATEGIES[name]}

@@ -67,7 +67,10 @@ def cross_validate(spec: str, name: str, repeat: int) -> list[float]:
             model = classifier().fit(encoder.transform(rows), labels)
             own[tested] = model.predict(encoder.transform(filled.iloc[tested]))
     rare = np.setdiff1d(y, np.bincount(y).argmax())
-    return [*(f1_score(y, own, labels=rare, average="macro") for own in predicted), np.median(seconds)]
+    return [
+        *(f1_score(y, own, labels=rare, average="macro") for own in predicted),
+        np.median(seconds),
+    ]
 
 
 def main() -> None:

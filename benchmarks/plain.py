@@ -1,6 +1,5 @@
 """An unconditional genome as the standard torch modules and loop that one would write by hand."""
 
-import copy
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +11,6 @@ from autogan.activations import ACTIVATIONS
 from autogan.architecture import Layout, Stage, network_stages
 from autogan.genome import ROLES
 from autogan.losses import LOSSES
-from autogan.updates import average_decay
 
 
 def _product(stage: Stage) -> list[nn.Module]:
@@ -89,17 +87,6 @@ def plain_training(genome: Genome, rows: torch.Tensor, layout: Layout) -> Iterat
             loss.generator(d(fake())).mean().backward(inputs=g_weights)
             g_adam.step()
         yield g
-
-
-def averaged(generators: Iterator[nn.Module], averaging: float) -> Iterator[nn.Module]:
-    """With the weight average that our engines keep."""
-    average = copy.deepcopy(next(generators)).eval()
-    for step, generator in enumerate(generators, 2):
-        pairs = zip(average.state_dict().values(), generator.state_dict().values(), strict=True)
-        for kept, new in pairs:
-            if kept.is_floating_point():
-                kept.lerp_(new, 1 - average_decay(averaging, step))
-        yield average
 
 
 def dcgan(channels: int = 64, learning_rate: float = 2e-4) -> Genome:

@@ -24,9 +24,8 @@ from neuroevo.workers import Placement
 
 
 def _label(source: Any) -> str:
-    return (
-        str(source) if isinstance(source, str | PathLike) else getattr(source, "__name__", "yours")
-    )
+    is_named = isinstance(source, str | PathLike)
+    return str(source) if is_named else getattr(source, "__name__", "yours")
 
 
 def _defaults(

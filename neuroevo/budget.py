@@ -25,8 +25,8 @@ class Budget:
     seconds: float
     began: float
     finalists: bool
-    finals_share: float = 0.3
-    closing_seconds: float = 1.0
+    finals_share: float
+    closing_seconds: float
 
     @property
     def elapsed(self) -> float:

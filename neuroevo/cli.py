@@ -20,15 +20,11 @@ _DATA = (
 _OPTIONS: dict[str, tuple[str, type, str]] = {
     "out": ("RUN", str, "the run's folder (default: under runs/, named after the data)"),
     "strategy": ("NAME", str, "evolve (default), coevolve, climb or random"),
-    "genome": (
-        "NAME|FILE.json",
-        str,
-        "a file, paper-cgan or paper-cifar (default: suits the data)",
-    ),
+    "genome": ("NAME|FILE.json", str, "a file, paper-cgan or paper-cifar (default: by the data)"),
     "space": (
         "NAME|FILE.toml",
         str,
-        "mlp, cnn (default for images), paper-mlp, paper-cnn or a file",
+        "mlp, tables, cnn (by the data), paper-mlp, paper-cnn, a file",
     ),
     "prior": ("builtin|none|FILE", str, "what the guide knows at the start (default: builtin)"),
     "oracle": (
@@ -39,7 +35,7 @@ _OPTIONS: dict[str, tuple[str, type, str]] = {
     ),
     "target": ("COLUMN", str, "a column of class labels on which to condition"),
     "size": ("N", int, "scale a folder's images to this longer side (default: as they are)"),
-    "evaluations": ("N", int, "candidates in all, finalists aside (default: 300; 100 if wide)"),
+    "evaluations": ("N", int, "candidates in all, finalists aside (default: 100 or 300)"),
     "time": ("90s", str, "limit for this invocation, finalists included: 90s, 10m, 2h"),
     "iterations": ("N", int, "train each GAN this long, with no stopping and no racing"),
     "population": ("N", int, "parents, and children per generation (default: the space's)"),
@@ -48,28 +44,13 @@ _OPTIONS: dict[str, tuple[str, type, str]] = {
     "e-gan": ("GAMMA", float, "train G as E-GAN does, with this weight on diversity, such as 0.01"),
     "start": ("GENOME.json", str, "the first genome to try"),
     "seed": ("S", int, "default: 0"),
-    "window": (
-        "W",
-        int,
-        "jobs that may be under way at once (default: 32, or 16 for images); raise for many cores",
-    ),
+    "window": ("W", int, "jobs under way at once (default: the space's); raise it for many cores"),
     "workers": ("N", int, "GANs at once (default: one per core, or the window on a GPU)"),
     "device": ("auto|cpu|cuda", str, "default: auto, which takes any GPU for images or wide data"),
     "scheduler": ("ADDRESS", str, "run on the Dask cluster there, such as tcp://node1:8786"),
 }
-_TRAIN_OPTIONS = (
-    "out",
-    "genome",
-    "space",
-    "oracle",
-    "target",
-    "size",
-    "e-gan",
-    "time",
-    "iterations",
-    "seed",
-    "device",
-)
+_TRAIN_ONLY = ("genome", "e-gan")
+_SHARED = ("out", "space", "oracle", "target", "size", "time", "iterations", "seed", "device")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -100,8 +81,8 @@ def _parser() -> argparse.ArgumentParser:
 
     search = command("search", "search for the best GAN; run it again to resume or extend")
     train = command("train", "train one GAN until it stops improving")
-    search_options = [name for name in _OPTIONS if name not in ("genome", "e-gan")]
-    for sub, names in ((search, search_options), (train, _TRAIN_OPTIONS)):
+    search_options = [name for name in _OPTIONS if name not in _TRAIN_ONLY]
+    for sub, names in ((search, search_options), (train, (*_TRAIN_ONLY, *_SHARED))):
         sub.add_argument("data", metavar="DATA", help=_DATA)
         for name in names:
             metavar, kind, text = _OPTIONS[name]

@@ -1,7 +1,6 @@
 """Writing a model's samples to a file."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,10 @@ from autogan import Model
 from autogan.batches import Labels
 from autogan.encoding import Rows
 from autogan.files import StrPath, replacing
-from autogan.form import Form
-from autogan.tables.columns import Label
+from autogan.tables.columns import Column, Label
 from neuroevo.run import Run, load
 
 MAX_PICTURES = 10_000
-# A leading apostrophe stops a spreadsheet from running such text, unless it is a plain number.
 _RUNS, _NUMBER = r"^\s*[=+@-]", r"^[+-]\d*\.?\d*$"
 
 Request = tuple[int, Label | None, int | None]
@@ -33,49 +30,36 @@ def _tables(model: Model, request: Request) -> Iterator[Any]:
         first += len(rows)
 
 
-def _for_spreadsheets(table: Any, form: Form) -> Any:
+def _as_text(values: Any) -> Any:
+    """A leading apostrophe stops a spreadsheet from running text that is not a plain number."""
+    from pyarrow import compute
+
+    runs, is_number = (compute.match_substring_regex(values, p) for p in (_RUNS, _NUMBER))
+    marked = compute.utf8_replace_slice(values, 0, 0, "'")
+    return compute.if_else(compute.and_not(runs, is_number), marked, values)
+
+
+def _for_spreadsheets(values: Any, column: Column | None) -> Any:
     """Whole days lose their time, whole floats keep their point, and no text is a formula."""
     import pyarrow
     from pyarrow import compute, types
 
-    described, columns = {str(column.name): column for column in form.columns or ()}, []
-    for name, values in zip(table.column_names, table.columns, strict=True):
-        kind, own = values.type, described.get(name)
-        if types.is_dictionary(kind):
-            values, kind = values.cast(kind.value_type), kind.value_type
-        if types.is_string(kind) or types.is_large_string(kind):
-            runs = compute.and_not(
-                *(compute.match_substring_regex(values, p) for p in (_RUNS, _NUMBER))
-            )
-            values = compute.if_else(runs, compute.utf8_replace_slice(values, 0, 0, "'"), values)
-        elif types.is_duration(kind):
-            values = pyarrow.array(
-                values.to_pandas().map(str, "ignore").astype("str").str.removeprefix("0 days ")
-            )
-        elif own and types.is_timestamp(kind) and not kind.tz:
-            seconds = own.step / (np.timedelta64(1, "s") / np.timedelta64(1, kind.unit))
-            values = values.cast(
-                pyarrow.date32()
-                if seconds == 86400
-                else pyarrow.timestamp("s")
-                if seconds >= 1
-                else kind
-            )
-        elif (
-            own
-            and own.kind == "integer"
-            and types.is_floating(kind)
-            and (compute.max(compute.abs(values)).as_py() or 0) < 1e30
-        ):
-            values = values.cast(pyarrow.decimal128(38, 1))
-        columns.append(values)
-    return pyarrow.table(
-        columns,
-        [
-            f"'{n}" if re.match(_RUNS, n) and not re.match(_NUMBER, n) else n
-            for n in table.column_names
-        ],
-    )
+    if types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    kind = values.type
+    if types.is_string(kind) or types.is_large_string(kind):
+        return _as_text(values)
+    if types.is_duration(kind):
+        spelled = values.to_pandas().map(str, "ignore").astype("str")
+        return pyarrow.array(spelled.str.removeprefix("0 days "))
+    if column and types.is_timestamp(kind) and not kind.tz:
+        seconds = column.step / (np.timedelta64(1, "s") / np.timedelta64(1, kind.unit))
+        coarse = pyarrow.date32() if seconds == 86400 else pyarrow.timestamp("s")
+        return values.cast(coarse) if seconds >= 1 else values
+    if column and column.kind == "integer" and types.is_floating(kind):
+        largest = compute.max(compute.abs(values)).as_py() or 0
+        return values.cast(pyarrow.decimal128(38, 1)) if largest < 1e30 else values
+    return values
 
 
 def _stream(tables: Iterator[Any], open_writer: Callable[[Any], Any]) -> None:
@@ -87,9 +71,17 @@ def _stream(tables: Iterator[Any], open_writer: Callable[[Any], Any]) -> None:
 
 
 def _write_csv(model: Model, request: Request, path: Path) -> None:
+    import pyarrow
     from pyarrow import csv
 
-    tables = (_for_spreadsheets(table, model.form) for table in _tables(model, request))
+    described = {str(column.name): column for column in model.form.columns or ()}
+
+    def converted(table: Any) -> Any:
+        names = table.column_names
+        columns = [_for_spreadsheets(table[name], described.get(name)) for name in names]
+        return pyarrow.table(columns, _as_text(pyarrow.array(names)).to_pylist())
+
+    tables = map(converted, _tables(model, request))
     _stream(tables, lambda schema: csv.CSVWriter(path, schema))
 
 
@@ -133,11 +125,9 @@ def _write_png(model: Model, request: Request, path: Path) -> None:
         return
     from matplotlib.figure import Figure
 
-    names = [str(c.name) for c in model.form.columns or () if c.is_modelled] or ["x0", "x1"][
-        : rows.shape[1]
-    ]
+    names = [str(c.name) for c in model.form.columns or () if c.is_modelled] or ["x0", "x1"]
     axes = Figure(figsize=(6, 6), layout="constrained").subplots()
-    if len(names) == 1:
+    if rows.shape[1] == 1:
         axes.hist(rows[:, 0], bins=100)
     else:
         axes.scatter(rows[:, 0], rows[:, 1], s=4, c=labels, alpha=0.6)
@@ -150,9 +140,8 @@ def image_grid(model: Model, rows: Rows, labels: Labels | None, across: int) -> 
     """One RGB picture with values from 0 to 1, in class order."""
     low, high = model.encoder.knots.min(), model.encoder.knots.max()
     ordered = rows if labels is None else rows[np.argsort(labels, stable=True)]
-    images = (
-        ((ordered - low) / (high - low or 1)).clip(0, 1).reshape(len(rows), *model.form.image or ())
-    )
+    shades = ((ordered - low) / (high - low or 1)).clip(0, 1)
+    images = shades.reshape(len(rows), *model.form.image or ())
     images = images[..., :3] if images.shape[3] >= 3 else images[..., [0, 0, 0]]
     padding = ((0, -len(images) % across), (1, 1), (1, 1), (0, 0))
     padded = np.pad(images, padding, constant_values=0.5)

@@ -50,10 +50,8 @@ class Fidelity:
 
     def _detection(self, real: Rows, made: Rows) -> float:
         rows, is_made = np.vstack([real, made]), np.repeat([0, 1], [len(real), len(made)])
-        (trees, columns), folds = (
-            self._trees(rows),
-            StratifiedKFold(3, shuffle=True, random_state=0),
-        )
+        trees, columns = self._trees(rows)
+        folds = StratifiedKFold(3, shuffle=True, random_state=0)
         votes = cross_val_predict(
             trees, rows[:, columns], is_made, cv=folds, method="predict_proba"
         )
@@ -63,12 +61,10 @@ class Fidelity:
         """The mean AUC of each class against the rest."""
         (trees, columns), real = self._trees(rows), self._reference
         votes = trees.fit(rows[:, columns], labels).predict_proba(real.rows[:, columns])
-        truths = [
-            (real.labels == label, own) for label, own in zip(trees.classes_, votes.T, strict=False)
-        ]
-        return float(
-            np.mean([roc_auc_score(*pair) for pair in truths if 0 < pair[0].mean() < 1] or 0.5)
-        )
+        truths = (real.labels == label for label in trees.classes_)
+        pairs = zip(truths, votes.T, strict=False)
+        areas = [roc_auc_score(truth, own) for truth, own in pairs if 0 < truth.mean() < 1]
+        return float(np.mean(areas or 0.5))
 
     def errors(self, rows: Rows, labels: Labels | None) -> dict[str, float]:
         real = self._reference

@@ -46,11 +46,9 @@ class Loop:
         self._advance()
 
     def _submit(self, job: Job, deadline: float) -> None:
-        start = job.proposal.start.items()
-        sources = {
-            role: (self.results[source].genome, self._store.state(self.results[source]))
-            for role, source in start
-        }
+        start = job.proposal.start
+        states = {number: self._store.state(self.results[number]) for number in {*start.values()}}
+        sources = {role: (self.results[n].genome, states[n]) for role, n in start.items()}
         self._workers.submit(Order(job, sources, deadline))
 
     def _advance(self) -> None:

@@ -167,7 +167,5 @@ def _steps(genome: Genome, space: Space) -> Iterator[tuple[Genome, str]]:
     for role, count in _next_depths(genome, space, +1):
         layers = genome.network(role).layers
         for at, copied in enumerate(layers):
-            yield (
-                with_layers(genome, role, layers[:at] + (copied,) * count + layers[at:]),
-                "add_layer",
-            )
+            doubled = layers[:at] + (copied,) * count + layers[at:]
+            yield with_layers(genome, role, doubled), "add_layer"

@@ -35,11 +35,8 @@ def _describe(column: Rows, categorical: bool) -> dict[str, Any]:
         whole = (levels == levels.round()).all()
         step = np.ceil((high - low + 1) / _BINS) if whole else (high - low) / _BINS
         edges = np.floor(low) - 0.5 if whole else low
-        description = {
-            "edges": np.unique(
-                edges + step * np.arange(np.ceil((high - low + whole) / step) + 1)
-            ).tolist()
-        }
+        bins = np.ceil((high - low + whole) / step)
+        description = {"edges": np.unique(edges + step * np.arange(bins + 1)).tolist()}
     return description | {"shares": shares(column, description)}
 
 

@@ -87,12 +87,11 @@ class JobSequence:
         proposal = self.strategy.complete(proposal, number)
         self._tried.add(proposal.genome)
         self.next_id += 1
+        pairing = proposal.pairing
         return Job(
             id=number,
             phase="search",
-            generation=proposal.pairing.generation
-            if proposal.pairing
-            else number // space.settings.population,
+            generation=pairing.generation if pairing else number // space.settings.population,
             proposal=proposal,
             seed=stream_seed(self._seed, TRAIN, number) if proposal.seed is None else proposal.seed,
             schedule=self._race.fixed or proposal.schedule or self._race.schedule(turn.rng),

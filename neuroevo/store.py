@@ -5,11 +5,11 @@ from __future__ import annotations
 import gc
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -36,6 +36,8 @@ _ADVICE = {
 _MANY_OBJECTS = 100_000
 _LINES = msgspec.json.Decoder(Evaluation)
 
+T = TypeVar("T")
+
 
 @contextmanager
 def _no_collection() -> Iterator[None]:
@@ -59,6 +61,15 @@ def _key(evaluation: Evaluation) -> int:
 
 def _table(evaluation: Evaluation) -> str:
     return "final" if evaluation.phase == "final" else "search"
+
+
+def _as_json(evaluation: Evaluation) -> str:
+    return json.dumps(evaluation.to_dict())
+
+
+def _renumbered(evaluation: Evaluation, number: int) -> Evaluation:
+    networks = {r: number if n == evaluation.id else n for r, n in evaluation.networks.items()}
+    return replace(evaluation, id=number, networks=networks)
 
 
 class Store:
@@ -99,7 +110,7 @@ class Store:
     def create(self, notes: Mapping[str, Any]) -> None:
         with replacing(self.log_path) as partial, closing(sqlite3.connect(":memory:")) as db:
             db.executescript(_SCHEMA)
-            rows = [(name, json.dumps(value)) for name, value in notes.items()]
+            rows = [(name, msgspec.json.encode(value).decode()) for name, value in notes.items()]
             db.executemany("INSERT INTO notes VALUES (?, ?)", rows)
             db.commit()
             partial.write_bytes(db.serialize())
@@ -116,9 +127,8 @@ class Store:
                     raise ValueError(f"{self.folder} has a newer format. Upgrade neuroevo-gan.")
                 yield db
         except sqlite3.Error as error:
-            advice = _ADVICE.get(
-                getattr(error, "sqlite_errorcode", 0) & 255, "Restore it from a copy."
-            )
+            code = getattr(error, "sqlite_errorcode", 0) & 255
+            advice = _ADVICE.get(code, "Restore it from a copy.")
             raise OSError(f"Cannot use {self.log_path}: {error}. {advice}") from error
         except (msgspec.DecodeError, TypeError) as error:
             raise OSError(
@@ -141,14 +151,19 @@ class Store:
             rows = db.execute(f"SELECT json FROM {table}").fetchall()
             return [_LINES.decode(text) for (text,) in rows]
 
-    def json_lines(self) -> list[str]:
-        """What `log` holds, as text."""
+    def _in_order(self, read: Callable[[str], T], convert: Callable[[Evaluation], T]) -> list[T]:
+        """The search up to its first unfinished job, then the finalists, numbered on from it."""
         finalists = self.finalists()
-        with self._transaction() as db:
+        with self._transaction() as db, _no_collection():
             rows = db.execute("SELECT id, json FROM search ORDER BY id").fetchall()
-        lines = [text for place, (number, text) in enumerate(rows) if number == place]
-        numbered = (renumbered(e, number) for number, e in enumerate(finalists, len(lines)))
-        return lines + [json.dumps(evaluation.to_dict()) for evaluation in numbered]
+            lines = [read(text) for place, (number, text) in enumerate(rows) if number == place]
+        return lines + [convert(_renumbered(e, n)) for n, e in enumerate(finalists, len(lines))]
+
+    def log(self) -> list[Evaluation]:
+        return self._in_order(_LINES.decode, lambda evaluation: evaluation)
+
+    def json_lines(self) -> list[str]:
+        return self._in_order(str, _as_json)
 
     def results(self) -> dict[int, Evaluation]:
         """The search's results by id, with any that finished ahead of an unfinished one."""
@@ -157,20 +172,12 @@ class Store:
     def finalists(self) -> list[Evaluation]:
         return sorted(self._lines("final"), key=lambda e: (e.parents, e.operator))
 
-    def log(self) -> list[Evaluation]:
-        """The search up to its first unfinished job, then the finalists, numbered on from it."""
-        finalists, results = self.finalists(), self.results()
-        log: list[Evaluation] = []
-        while len(log) in results:
-            log.append(results[len(log)])
-        return log + [renumbered(e, number) for number, e in enumerate(finalists, len(log))]
-
     def add(self, evaluation: Evaluation, checkpoint: Checkpoint | None) -> None:
         """The state is written first, so a logged result never lacks it."""
         if checkpoint is not None:
             self._states.mkdir(exist_ok=True)
             checkpoint.save(self._state_path(evaluation))
-        row = (_key(evaluation), json.dumps(evaluation.to_dict()))
+        row = (_key(evaluation), _as_json(evaluation))
         with self._transaction() as db:
             db.execute(f"REPLACE INTO {_table(evaluation)} VALUES (?, ?)", row)
 
@@ -197,8 +204,3 @@ class Store:
         for path in self._states.glob("search-*.safetensors"):
             if int(path.stem.removeprefix("search-")) not in ids:
                 path.unlink()
-
-
-def renumbered(evaluation: Evaluation, number: int) -> Evaluation:
-    networks = {r: number if n == evaluation.id else n for r, n in evaluation.networks.items()}
-    return replace(evaluation, id=number, networks=networks)

@@ -82,9 +82,8 @@ def summarise(run: Run) -> str:
         width = max(map(len, rows)) + 2
         lines += ["", *(title.ljust(width) + "".join(cells) for title, cells in rows.items())]
     lines += [f"\nWarning: {warning}" for warning in run.warnings]
-    output = (
-        "100 --out samples.png" if is_picture(run.model.form.image) else "1000 --out samples.csv"
-    )
+    pictures = is_picture(run.model.form.image)
+    output = "100 --out samples.png" if pictures else "1000 --out samples.csv"
     lines += ["", "Next"]
     if (page := run.path / "report.html").exists():
         lines.append(f"  Open {page} in a browser.")

@@ -27,12 +27,8 @@ class DeviceThread:
 
     def __init__(self, free_memory: Callable[[], float]) -> None:
         self._arrivals: queue.SimpleQueue[tuple[Steps[Any], Future[Any]]] = queue.SimpleQueue()
-        self._free_memory, self._room, self._taken, self._limit = (
-            free_memory,
-            threading.Condition(),
-            0,
-            0.0,
-        )
+        self._free_memory, self._room = free_memory, threading.Condition()
+        self._taken, self._limit = 0, 0.0
         threading.Thread(target=self._serve, daemon=True).start()
 
     def _serve(self) -> None:

@@ -51,9 +51,8 @@ class TorchModel(nn.Module):
         if not isinstance(self.encoder, Encoder):
             numbers = None if labels is None else labels.numpy(force=True)
             seed = int(torch.randint(2**62, ()))
-            return torch.tensor(self.encoder.decode(encoded.numpy(force=True), numbers, seed)).to(
-                encoded
-            )
+            decoded = self.encoder.decode(encoded.numpy(force=True), numbers, seed)
+            return torch.tensor(decoded).to(encoded)
         (low, high), last = self.encoder.interval, len(self.knots) - 1
         position = ((encoded - low) * (last / (high - low))).clamp(0, last)
         cell = position.long().clamp(max=last - 1)

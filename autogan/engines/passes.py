@@ -189,10 +189,8 @@ def _normalise_backward(chain: Chain, stage: Entry, trained: bool) -> None:
         for _ in range(positions):
             for channel in range(stage.channels):
                 sums = stage.statistics + channel * STATISTICS * LANES
-                delta, x = (
-                    load(memory, stage.delta + at),
-                    _standardised(memory, stage.source + at, sums),
-                )
+                delta = load(memory, stage.delta + at)
+                x = _standardised(memory, stage.source + at, sums)
                 _add(memory, sums + _FIRST_SUM, delta)
                 _add(memory, sums + _SECOND_SUM, delta * x)
                 at += LANES

@@ -14,7 +14,7 @@ from autogan.oracles.frechet import Frechet
 if TYPE_CHECKING:
     from autogan.oracles.inception import Inception
 
-SIDE = 75  # The least that the network takes. It is 20 times as fast as at its own 299.
+SIDE = 75  # The least that the network takes. Its own 299 has 16 times the pixels.
 
 
 def _inception(reference: Reference, weights: StrPath | None, side: int) -> Inception:

@@ -40,17 +40,14 @@ class MixedScaling(Scaling):
         rows, self._classes = reference.known[0], reference.classes
         rows = rows[spaced(len(rows), _RANKED_ROWS)]
         self._ordered, self._marked = {}, list[tuple[int, float]]()
-        for index, (column, categorical) in enumerate(
-            zip(rows.T, reference.categorical or (), strict=True)
-        ):
+        for index, categorical in enumerate(reference.categorical or ()):
+            column = rows[:, index]
             levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
             if categorical and len(levels) > 1:
                 self._marked += [(index, level) for level in commonest(column, _MOST_LEVELS)]
             elif len(levels) > 1:
-                self._ordered[index] = (
-                    levels,
-                    _RANK_UNIT * ((counts.cumsum() - counts / 2) / counts.sum() - 0.5),
-                )
+                ranks = (counts.cumsum() - counts / 2) / counts.sum()
+                self._ordered[index] = levels, _RANK_UNIT * (ranks - 0.5)
         self._flagged = np.flatnonzero(np.isnan(rows).any(0))
 
     def rows(self, rows: Rows) -> Floats:

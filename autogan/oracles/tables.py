@@ -38,10 +38,8 @@ class Pairs:
         """All the tables, as blocks of one matrix of shares."""
         codes = [edges.searchsorted(rows[:, index]) for index, edges in self._edges.items()]
         marks = np.zeros((self._width, len(rows)), np.float32)
-        marks[
-            np.add(codes if labels is None else [*codes, labels], np.c_[self._starts]),
-            np.arange(len(rows)),
-        ] = 1
+        codes += [] if labels is None else [labels]
+        marks[np.add(codes, np.c_[self._starts]), np.arange(len(rows))] = 1
         return marks @ marks.T / np.float32(len(rows))
 
     def mean(self, cells: NDArray[np.float32]) -> float:

@@ -78,6 +78,12 @@ class Recipe:
         found = (levels[places] == column) | np.isnan(column)
         return np.where(found, places, len(self.levels))
 
+    def along_curve(self, parent: Rows) -> Rows:
+        x, y = map(np.array, self.curve)
+        if self.snaps_to:
+            return y[(x.searchsorted(parent, "right") - 1).clip(0)]
+        return np.interp(parent, x, y)
+
     def tidy(self, column: Rows) -> Rows:
         if self.snaps_to:
             known = np.array(self.snaps_to)
@@ -169,31 +175,31 @@ class TableEncoder:
         values = (replace(v, made=tuple(q)) for v, q in zip(self.values, made, strict=True))
         return replace(self, choices=tuple(choices), values=tuple(values))
 
+    def _draw(self, by_feature: Floats, seed: int, skip: int) -> dict[int, Labels]:
+        """Each generated choice's levels, from its calibrated odds."""
+        places, drawn = self._places(), {}
+        noise = draw_noise("uniform", len(places) or 1, by_feature.shape[1], seed + 1, skip)
+        for (index, place), draw in zip(places.items(), (noise.T + 1) / 2, strict=False):
+            tilt = np.array(self.choices[index].tilt or [1], np.float32)
+            bounds = (_odds(by_feature[place]) * tilt[:, None]).cumsum(0)
+            drawn[index] = (bounds[:-1] < draw * bounds[-1]).sum(0)
+        return drawn
+
     def decode(
         self, encoded: Floats, labels: Labels | None = None, seed: int = 0, skip: int = 0
     ) -> Rows:
         """`seed` and `skip` place the rows in the random stream from which choices are made."""
-        by_feature, places, count = np.ascontiguousarray(encoded.T), self._places(), len(encoded)
-        draws, made = (draw_noise("uniform", len(places) or 1, count, seed + 1, skip).T + 1) / 2, {}
-        for (index, place), draw in zip(places.items(), draws, strict=False):
-            tilt = np.array(self.choices[index].tilt or [1], np.float32)
-            bounds = (_odds(by_feature[place]) * tilt[:, None]).cumsum(0)
-            made[index] = (bounds[:-1] < draw * bounds[-1]).sum(0)
-        levels, columns = self._resolve(made, labels, count), np.zeros((self.columns, count))
-        for recipe, column in sorted(
-            zip(self.recipes, columns, strict=True), key=lambda pair: pair[0].follows is not None
-        ):
+        by_feature, count = np.ascontiguousarray(encoded.T), len(encoded)
+        levels = self._resolve(self._draw(by_feature, seed, skip), labels, count)
+        columns = np.zeros((self.columns, count))
+        pairs = zip(self.recipes, columns, strict=True)
+        for recipe, column in sorted(pairs, key=lambda pair: pair[0].follows is not None):
             if recipe.follows is not None:
-                column[:] = recipe.tidy(
-                    _along(columns[recipe.follows], *recipe.curve, bool(recipe.snaps_to))
-                )
+                column[:] = recipe.tidy(recipe.along_curve(columns[recipe.follows]))
             if recipe.value is not None:
                 value, z = self.values[recipe.value], by_feature[recipe.value]
-                z = (
-                    np.interp(z, value.made, value.real).astype(np.float32)
-                    if value.made and value.real
-                    else z
-                )
+                if value.made and value.real:
+                    z = np.interp(z, value.made, value.real).astype(np.float32)
                 for some, scale in self._scale(value, levels):
                     column[some] = scale.decode(z[some][:, None])[:, 0]
                 column[:] = recipe.tidy(column)
@@ -208,9 +214,3 @@ class TableEncoder:
 
 def _odds(logits: Floats) -> Floats:
     return np.exp(logits - logits.max(0))
-
-
-def _along(parent: Rows, x: Numbers, y: Numbers, stepped: bool) -> Rows:
-    if stepped:
-        return np.array(y)[(np.array(x).searchsorted(parent, "right") - 1).clip(0)]
-    return np.interp(parent, x, y)

@@ -1,11 +1,12 @@
 """Finding a table's spikes, rounding and relations, and with them its encoder."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
 from autogan.batches import Labels
-from autogan.encoding import KNOTS, Encoder, Rows
+from autogan.encoding import KNOTS, Encoder, Rows, commonest
 from autogan.tables import relations
 from autogan.tables.encoding import QUANTILES, Choice, Recipe, TableEncoder, Value
 
@@ -23,12 +24,8 @@ def _decimals(values: Rows) -> int | None:
         return None
     single = np.abs(values).max() < 1e30 and (values.astype(np.float32) == values).all()
     dtype = np.float32 if single else np.float64
-    fits = (
-        n
-        for n in range(_MOST_DECIMALS - 2 * single)
-        if (values.round(n).astype(dtype) == values).all()
-    )
-    return next(fits, None)
+    options = range(_MOST_DECIMALS - 2 * single)
+    return next((n for n in options if (values.round(n).astype(dtype) == values).all()), None)
 
 
 class _Fitter:
@@ -49,13 +46,10 @@ class _Fitter:
         }
         chosen = {i for i in levelled if categorical[i] or len(distinct[i][0]) <= _FEW}
         candidates = [index for index in levelled if index in self.related]
-        for child in candidates:
-            for parent in (other for other in candidates if other != child):
-                if (
-                    not {parent, child} <= chosen
-                    and relations.lookup(levelled[parent], levelled[child]) is not None
-                ):
-                    chosen |= {parent, child}
+        for child, parent in permutations(candidates, 2):
+            settled = {parent, child} <= chosen
+            if not settled and relations.lookup(levelled[parent], levelled[child]) is not None:
+                chosen |= {parent, child}
         for index, (levels, counts) in enumerate(distinct):
             if index in chosen:
                 listed = tuple(None if np.isnan(level) else level for level in levels.tolist())
@@ -70,10 +64,9 @@ class _Fitter:
     def _number(self, column: Rows, levels: Rows, counts: Labels) -> Recipe:
         absent = np.isnan(column)
         levels, counts = levels[~np.isnan(levels)], counts[~np.isnan(levels)]
-        commonest = np.argsort(-counts, stable=True)[: min(_MOST_SPIKES, len(levels) - 1)]
-        spikes = np.sort(
-            levels[commonest[counts[commonest] >= max(_SPIKE_SHARE * counts.sum(), 5)]]
-        )
+        frequent = levels[counts >= max(_SPIKE_SHARE * counts.sum(), 5)]
+        most = min(_MOST_SPIKES, len(levels) - 1)
+        spikes = np.sort(commonest(column[np.isin(column, frequent)], most))
         rest = levels[~np.isin(levels, spikes)]
         recipe = Recipe(
             levels=tuple(spikes.tolist()),
@@ -82,11 +75,9 @@ class _Fitter:
             snaps_to=tuple(rest.tolist()) if len(rest) <= min(_SOME, counts.sum() // 10) else (),
             decimals=_decimals(levels),
         )
-        return (
-            replace(recipe, choice=self._add(recipe.level_numbers(column)))
-            if len(spikes)
-            else recipe
-        )
+        if len(spikes):
+            return replace(recipe, choice=self._add(recipe.level_numbers(column)))
+        return recipe
 
     def follow_curves(self) -> None:
         """Replace columns that are a function of a number, such as its band or another unit."""
@@ -138,11 +129,8 @@ class _Fitter:
             some = used[:: -(-len(used) // _FITTED_ROWS)]
             ranks = np.sort(column[some]).searchsorted(column[some]).astype(float)
             shares = {i: relations.explained_share(self.codes[i][some], ranks) for i in groupings}
-            group = (
-                max(shares, key=shares.__getitem__)
-                if max(shares.values(), default=0) > _EXPLAINED
-                else None
-            )
+            explaining = [i for i, share in shares.items() if share > _EXPLAINED]
+            group = max(explaining, key=shares.__getitem__, default=None)
             members = [used]
             if group is not None:
                 levels = self.codes[group][used]

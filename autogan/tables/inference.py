@@ -29,9 +29,8 @@ def plain(values: Series[Any]) -> Series[Any]:
         simple = held in ("string", "integer", "floating", "boolean", "empty")
         return values if simple else values.cat.rename_categories(str)
     if values.dtype.kind in "mM" and isinstance(values.dtype, pandas.ArrowDtype):
-        return (pandas.to_datetime if values.dtype.kind == "M" else pandas.to_timedelta)(
-            values.astype(object)
-        )
+        convert = pandas.to_datetime if values.dtype.kind == "M" else pandas.to_timedelta
+        return convert(values.astype(object))
     if values.dtype.kind in "biufmM" or (held := dtypes.infer_dtype(values)) in ("string", "empty"):
         return values
     if held in ("date", "datetime"):

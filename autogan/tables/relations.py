@@ -58,6 +58,5 @@ def explained_share(groups: Codes, ranks: Numbers) -> float:
     sizes, centred = np.bincount(groups), ranks - ranks.mean()
     between = (np.bincount(groups, centred) ** 2 / np.maximum(sizes, 1)).sum()
     unexplained = 1 - between / (centred @ centred or np.inf)
-    return float(
-        1 - unexplained * (len(ranks) - 1) / max(len(ranks) - np.count_nonzero(sizes), 1e-9)
-    )
+    freedom = max(len(ranks) - np.count_nonzero(sizes), 1e-9)
+    return float(1 - unexplained * (len(ranks) - 1) / freedom)

@@ -96,9 +96,8 @@ class Dataset:
         low, high = (np.fmin.reduce, np.fmax.reduce) if modelled else (np.min, np.max)
         if not -MAX_MAGNITUDE < float(low(rows, None)) <= float(high(rows, None)) < MAX_MAGNITUDE:
             bad = ~(np.abs(rows, dtype=float) < MAX_MAGNITUDE)
-            row, column = np.argwhere(bad & ~np.isnan(rows) if modelled else bad)[
-                :1
-            ].ravel().tolist() or (0, 0)
+            bad &= ~np.isnan(rows) if modelled else True
+            row, column = divmod(int(bad.argmax()), rows.shape[1])
             kind = "a missing (NaN)" if np.isnan(rows[row, column]) else "an infinite or huge"
             raise ValueError(
                 f"{name} has {kind} value in row {row + 1}, column "
@@ -142,10 +141,10 @@ class Dataset:
     def split(self, rng: np.random.Generator) -> Split:
         """Hold out 15% twice, up to 1,000 rows each, by class. Every class stays in training.
 
-        A table's oracle learns from the training rows too, so past 100 rows it needs only 10%.
+        A table's oracle learns from the training rows too, so past 300 rows it needs only 10%.
         """
         size = self.held_out or held_out_count(len(self.rows))
-        size = min(size, max(len(self.rows) // 10, 100)) if self.is_table else size
+        size = min(size, max(len(self.rows) // 10, 300)) if self.is_table else size
         order = stratified_order(self.labels, len(self.rows), rng)
         held = order[: 2 * size]
         if self.labels is not None:

@@ -22,6 +22,7 @@ _DAYS = [
     *(f"%{month} %d{comma} %Y" for month in "bB" for comma in ("", ",")),
 ]
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_LAYOUTS = [day + time for day in _DAYS for time in _TIMES]
 _DURATION = r"(-?\d+ days?,? )?\+?\d+:\d\d(:\d\d(\.\d+)?)?"
 _MOSTLY = 0.8
 
@@ -30,9 +31,7 @@ def _layouts(cell: str) -> list[str]:
     if re.match(r"\d{4}-\d\d-\d\d", cell):
         return ["ISO8601"]
     fitting = []
-    for layout in (
-        (day + time for day in _DAYS for time in _TIMES) if re.search(r"\d", cell) else ()
-    ):
+    for layout in _LAYOUTS if re.search(r"\d", cell) else ():
         with suppress(ValueError):
             datetime.strptime(cell, layout)
             fitting.append(layout)
@@ -41,11 +40,7 @@ def _layouts(cell: str) -> list[str]:
 
 def read_dates(name: str, cells: Series[Any], layout: str | None) -> Series[Any] | None:
     """`cells` are distinct. None if they are not dates, and an error if that is in doubt."""
-    if (
-        layout is None
-        and cells[:100].str.fullmatch(_DURATION).all()
-        and cells.str.fullmatch(_DURATION).all()
-    ):
+    if layout is None and all(c.str.fullmatch(_DURATION).all() for c in (cells[:100], cells)):
         return pandas.to_timedelta(cells.where(cells.str.count(":") == 2, cells + ":00"))
     layouts = [layout] if layout else list(dict.fromkeys(o for c in cells[:2] for o in _layouts(c)))
     zoned = bool(layouts) and bool(cells.str.contains(r":\d\d.*(?:Z|[+-]\d\d:?\d\d)$").any())

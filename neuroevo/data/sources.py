@@ -46,9 +46,8 @@ def open_data(
     path = Path(data) if isinstance(data, str | PathLike) else None
     if path is not None and not path.exists():
         raise ValueError(f"There is no file or data set '{path}'. Give a file, or {_NAMES}.")
-    if hasattr(data, "columns") or (
-        path is not None and path.suffix.lower() in _TABLES and path.is_file()
-    ):
+    is_table_file = path is not None and path.suffix.lower() in _TABLES and path.is_file()
+    if is_table_file or hasattr(data, "columns"):
         from neuroevo.data.tables import open_table
 
         return open_table(path or data, y, target, types or {}, exclude)

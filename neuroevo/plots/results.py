@@ -56,10 +56,8 @@ def _points(run: Run, preview: Preview) -> Figure:
 
 def _spelled(column: Column, numbers: Any) -> list[str]:
     if column.kind in ("continuous", "integer"):
-        return [
-            f"{number:.4g}"
-            for number in (np.ceil(numbers) if column.kind == "integer" else numbers)
-        ]
+        shown = np.ceil(numbers) if column.kind == "integer" else numbers
+        return [f"{number:.4g}" for number in shown]
     values = column.values(np.round(numbers))
     return [str(value)[:10] if column.kind == "date" else literal(value, 12) for value in values]
 
@@ -73,23 +71,15 @@ def _histogram(axes: Axes, column: Column, description: dict[str, Any], made: li
         names = dict(enumerate(_spelled(column, description["levels"])))
     else:
         edges, ticks = np.array(description["edges"]), np.array([0, 0.42, 0.84]) * (len(real) - 1)
-        names = dict(
-            zip(
-                ticks - 0.5,
-                _spelled(column, np.interp(ticks, range(len(edges)), edges)),
-                strict=True,
-            )
-        )
+        spelled = _spelled(column, np.interp(ticks, range(len(edges)), edges))
+        names = dict(zip(ticks - 0.5, spelled, strict=True))
     if len(bounds) > len(real):
         names[len(real) - 1] = "rest" if len(names) >= LEVELS else "none"
-    turned = len(names) > 4 and sum(map(len, names.values())) > 26
-    style: Any = (
-        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if turned else {"ha": "center"}
-    )
+    style: Any = {"size": 7, "va": "top", "ha": "center", "transform": axes.get_xaxis_transform()}
+    if len(names) > 4 and sum(map(len, names.values())) > 26:
+        style |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     for tick, name in names.items():
-        axes.text(
-            tick, -0.04, name, size=7, va="top", transform=axes.get_xaxis_transform(), **style
-        )
+        axes.text(tick, -0.04, name, **style)
     axes.set_axis_off()
     axes.set_title(literal(column.name), size=9, pad=2)
 
@@ -128,13 +118,12 @@ def architecture(run: Run) -> Figure:
         boxes = [[_box(stages[0]._replace(target=stages[0].source)), "noise" if y > 1 else "data"]]
         for stage in stages:
             if stage.kind == "product":
-                boxes.append(
-                    [_box(stage), "{} {}/{}".format(*stage.window) if stage.window else "dense"]
-                )
-            elif stage.kind in ("normalise", "dropout"):
-                boxes[-1].append(
-                    "batch norm" if stage.kind == "normalise" else f"dropout {stage.rate:g}"
-                )
+                step = "{} {}/{}".format(*stage.window) if stage.window else "dense"
+                boxes.append([_box(stage), step])
+            elif stage.kind == "normalise":
+                boxes[-1].append("batch norm")
+            elif stage.kind == "dropout":
+                boxes[-1].append(f"dropout {stage.rate:g}")
             boxes[-1] += {name for name, _ in stage.activations} - {"identity"}
         places = 0.12 + 0.88 * (np.arange(len(boxes)) + 0.5) / len(boxes)
         axes.text(0.005, y, role, size=10, weight="bold", color=colour, va="center")

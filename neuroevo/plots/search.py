@@ -22,9 +22,8 @@ def _scored(run: Run) -> tuple[list[Evaluation], np.ndarray]:
 def best_so_far(run: Run) -> tuple[np.ndarray, np.ndarray]:
     """The seconds spent at each scored line, and the best score by then."""
     spent = np.cumsum([line.seconds for line in run.log])[[e.score is not None for e in run.log]]
-    return spent, (np.maximum if run.best.higher_is_better else np.minimum).accumulate(
-        _scored(run)[1]
-    )
+    better = np.maximum if run.best.higher_is_better else np.minimum
+    return spent, better.accumulate(_scored(run)[1])
 
 
 def progress(run: Run) -> Figure:

@@ -85,39 +85,29 @@ def of_run(run: Run) -> str:
         values |= answer(run) | {"cards": [_card(plot, run) for plot in drawn]}
         values["lines"] = sorted(run.log, key=lambda line: line.loss)[:MOST_LISTED]
         entries = history(run)
-        if len(entries) >= _LEAST_TO_LEARN and any(
-            e.score is not None for e in run.log[: len(entries) // 2]
-        ):
+        early = run.log[: len(entries) // 2]
+        if len(entries) >= _LEAST_TO_LEARN and any(line.score is not None for line in early):
             values["learnt"] = _learnt(fit_prior(run.space, [entries]), _NETWORKS["run"])
             values["learnt"]["cards"].append(_card(plots.prediction, run))
     return _TEMPLATES.get_template("run.html").render(values, total=len(run.log))
 
 
 def of_metamodel(model: Metamodel) -> str:
-    learnt, template = (
-        _learnt(model, _NETWORKS["metamodel"]),
-        _TEMPLATES.get_template("metamodel.html"),
-    )
-    return template.render(
-        title="Metamodel", learnt=learnt, notes=model.notes, mode=model.most_probable()
-    )
+    values = {"learnt": _learnt(model, _NETWORKS["metamodel"]), "mode": model.most_probable()}
+    template = _TEMPLATES.get_template("metamodel.html")
+    return template.render(values, title="Metamodel", notes=model.notes)
 
 
 def _comparison(runs: Sequence[Run]) -> dict[str, Any]:
     from scipy.stats import mannwhitneyu
 
-    tested = all(run.figures for run in runs)
-    scores = {
-        name: [
-            (run.figures or {})["score"]["model"] if tested else run.best.score for run in members
-        ]
-        for name, members in grouped(runs).items()
-    }
-    pairs = [
-        (a, b)
-        for a, b in itertools.combinations(scores, 2)
-        if min(len(scores[a]), len(scores[b])) > 1
-    ]
+    tested, groups = all(run.figures for run in runs), grouped(runs)
+
+    def score(run: Run) -> float | None:
+        return run.figures["score"]["model"] if tested and run.figures else run.best.score
+
+    scores = {name: list(map(score, members)) for name, members in groups.items()}
+    pairs = list(itertools.combinations((name for name in groups if len(groups[name]) > 1), 2))
     return {
         "title": f"{runs[0].name}: {figure_title(runs[0], 'score')}",
         "card": _card(plots.groups, runs),
@@ -126,7 +116,7 @@ def _comparison(runs: Sequence[Run]) -> dict[str, Any]:
         "tests": [
             (a, b, min(len(pairs) * mannwhitneyu(scores[a], scores[b]).pvalue, 1)) for a, b in pairs
         ],
-        "runs": [(name, run) for name, members in grouped(runs).items() for run in members],
+        "runs": [(name, run) for name, members in groups.items() for run in members],
     }
 
 

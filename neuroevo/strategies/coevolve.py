@@ -123,11 +123,9 @@ class Coevolve(Strategy):
 
     def needs(self, number: int) -> int:
         index = number - self._first
-        return (
-            self._bouts[index].round_start
-            if index < len(self._bouts)
-            else self._first + len(self._bouts)
-        )
+        if index < len(self._bouts):
+            return self._bouts[index].round_start
+        return self._first + len(self._bouts)
 
     def ask(self, turn: Turn) -> list[Proposal]:
         bout = self._bouts[turn.id - self._first]

@@ -62,7 +62,6 @@ class Placement:
         if multiprocessing.current_process().daemon:  # Such a process may have no children.
             return Foreign(task, device, ThreadPoolExecutor(count), count, own=True)
         if gpus := self._gpus(convolves or task.data.layout.features > WIDE):
-            return Cards(
-                task, [f"cuda:{index}" for index in range(gpus)], min(self.workers or most, most)
-            )
+            cards = [f"cuda:{index}" for index in range(gpus)]
+            return Cards(task, cards, min(self.workers or most, most))
         return Processes(task, count)

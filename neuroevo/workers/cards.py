@@ -65,9 +65,10 @@ class _Card:
             for number, result in ended.items():
                 sent.remove(number)
                 future = self.futures.pop(number)
-                (future.set_exception if isinstance(result, Exception) else future.set_result)(
-                    result
-                )
+                if isinstance(result, Exception):
+                    future.set_exception(result)
+                else:
+                    future.set_result(result)
 
     def close(self) -> None:
         self._arrivals.put(None)

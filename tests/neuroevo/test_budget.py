@@ -11,6 +11,6 @@ def test_times_are_read_in_their_units(text, seconds):
 @pytest.mark.parametrize("seconds", [1, 45, 3600])
 @pytest.mark.parametrize("finals", [0, 20, 1e6])
 def test_jobs_are_given_up_only_after_the_last_has_started(seconds, finals):
-    budget = Budget(100, seconds, began=0, finalists=True)
+    budget = Budget(100, seconds, began=0, finalists=True, finals_share=0.3, closing_seconds=1)
     assert max(0.7 * seconds, seconds - finals - 1) == pytest.approx(budget.search_end(finals))
     assert budget.search_end(finals) <= budget.last_call(finals) <= budget.end < seconds
