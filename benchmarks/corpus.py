@@ -26,12 +26,14 @@ from neuroevo.store import Store
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
 PRIORS = ROOT / "neuroevo" / "priors"
-ROUNDS = {"points": 3, "arrays": 5, "tables": 3, "images": 3}
+ROUNDS = {"points": 3, "arrays": 5, "tables": 5, "images": 3}
 EVALUATIONS = {"points": 120, "arrays": 120, "tables": 36, "images": 50}
 SPACES = {
     kind: neuroevo.Space.load({"images": "cnn", "tables": "tables"}.get(kind, "mlp"))
     for kind in ROUNDS
 }
+# The critic starts slowly and loses short races, but is far less apt to collapse in a long training.
+NARROWED = {("tables", number): {"extends": "tables", "loss": "wasserstein"} for number in (3, 4)}
 
 # Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of
 # mixtures with many modes, and the second suits skewed columns.
@@ -55,7 +57,7 @@ STARTS = {
     ("points", 1): _RECTIFIED,
     ("arrays", 1): _RECTIFIED,
     ("arrays", 2): _CRITIC,
-    ("tables", 0): "tables",
+    **{("tables", number): "tables" for number in (0, 3)},
     **{("images", number): "images" for number in range(2)},
 }
 
@@ -105,7 +107,7 @@ def search_all(
                 neuroevo.search(
                     data,
                     out=folder / name,
-                    space=SPACES[kind],
+                    space=NARROWED.get((kind, number), SPACES[kind]),
                     oracle=kind if kind in ("images", "tables") else "neighbours",
                     prior=prior,
                     start=STARTS.get((kind, number)),

@@ -1,8 +1,8 @@
 """Searches against a standard DCGAN, by Inception FID on 2,000 test images that chose nothing.
 
-The DCGAN gets the iterations that plain eager torch makes on all cores in the same time, with weight
-averaging, and its best snapshot by that very FID. They run on the compiled engine in float32, which
-takes the same steps. Run it on a quiet machine. Running it again resumes.
+The DCGAN gets the iterations that plain eager torch makes on all cores in the same time, with
+weight averaging, and its best snapshot by that very FID. They run on the compiled engine in
+float32, which takes the same steps. Run it on a quiet machine. Running it again resumes.
 """
 
 import argparse

@@ -13,8 +13,9 @@ from neuroevo.symptoms import Symptoms
 Sampler = Callable[[int, Labels | None], Rows]
 Figures = dict[str, dict[str, float]]
 
-_DRAWS, _QUICK_TREES = 3, 30
+_DRAWS = 3
 _FITTED_ROWS = 5000
+_DIAGNOSED = 200  # Samples, so that chance raises no warning on a small test split.
 
 
 def closing_seconds(dataset: Dataset) -> float:
@@ -79,13 +80,15 @@ def assess(
     for source, sample in samplers.items():
         draws = [measure(sample(oracle.count, oracle.labels)) for _ in range(_DRAWS)]
         figures = {name: float(np.median([draw[name] for draw in draws])) for name in draws[0]}
-        figures |= symptoms(sample(symptoms.count, symptoms.labels))
+        rounds = range(0, _DIAGNOSED, symptoms.count)
+        draws = [symptoms(sample(symptoms.count, symptoms.labels)) for _ in rounds]
+        figures |= {name: float(np.mean([draw[name] for draw in draws])) for name in draws[0]}
         if test.categorical is not None:
             from neuroevo.fidelity import Fidelity
 
             labels = None if train.labels is None else train.labels[:_FITTED_ROWS]
             rows = sample(min(len(train.rows), _FITTED_ROWS), labels)
-            figures |= Fidelity(test, _QUICK_TREES)(rows, labels)
+            figures |= Fidelity(test, quick=True)(rows, labels)
         for name, figure in figures.items():
             table.setdefault(name, {})[source] = figure
     return table

@@ -5,6 +5,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 import metamodel
 from autogan import PRESETS, Genome, Model, Reference, Task
 from autogan.batches import with_labels
@@ -81,7 +83,9 @@ def _open(store: Store, plan: Plan, test: Reference) -> Plan:
 
 def _compile(task: Task, genome: Genome) -> None:
     """Fill Numba's cache once here, or every worker would compile the same kernels."""
-    CompiledEngine(genome, task.data, task.start(genome, 0).gan).advance(0)
+    engine = CompiledEngine(genome, task.data, task.start(genome, 0).gan)
+    engine.advance(0)
+    engine.generate(np.empty((0, genome.latent_size + task.data.layout.classes), np.float32))
 
 
 def _announce(dataset: Dataset, test: Reference, description: str, place: str) -> None:

@@ -13,6 +13,8 @@ from autogan.oracles.base import spaced
 from autogan.oracles.tables import Nearness, Pairs
 
 _MOST_COLUMNS, _TREE_LEVELS, _LEAST_TESTED = 200, 255, 10
+# Unless their leaves are held back, such long steps diverge on rare classes.
+_QUICK = {"max_iter": 30, "learning_rate": 0.3, "l2_regularization": 1.0}
 
 
 def _column_error(real: Rows, made: Rows, categorical: bool) -> float:
@@ -26,10 +28,13 @@ def _column_error(real: Rows, made: Rows, categorical: bool) -> float:
 
 
 class Fidelity:
-    """Against the held-out rows of a reference that has training rows too."""
+    """Against the held-out rows of a reference that has training rows too.
 
-    def __init__(self, reference: Reference, iterations: int = 100) -> None:
-        self._reference, self._iterations = reference, iterations
+    The boosted trees have scikit-learn's defaults, unless they are to be `quick`.
+    """
+
+    def __init__(self, reference: Reference, quick: bool = False) -> None:
+        self._reference, self._settings = reference, _QUICK if quick else {}
         self._pairs, self._nearness = reference.once(Pairs), reference.once(Nearness)
         self._columns = spaced(reference.rows.shape[1], _MOST_COLUMNS)
 
@@ -40,8 +45,7 @@ class Fidelity:
         is_category = np.array([*(self._reference.categorical or ()), True])[columns]
         few = np.nanmax(rows[:, columns], axis=0) < _TREE_LEVELS
         trees = HistGradientBoostingClassifier(
-            learning_rate=10 / self._iterations,
-            max_iter=self._iterations,
+            **self._settings,
             categorical_features=is_category & few,
             early_stopping=False,
             random_state=0,

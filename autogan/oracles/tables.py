@@ -65,7 +65,7 @@ class Tables(Oracle):
     nearer to the training rows than held-out rows do. Lower is better.
 
     A few held-out rows are too noisy to fill those tables, so the training rows count in them too.
-    The penalty outweighs what a copy would gain by that.
+    The penalty outweighs what copies gain by that once they are about a tenth of the samples.
     """
 
     name = "tables"

@@ -19,7 +19,7 @@ _PERSONAL = re.compile(rf"\b({_PERSON} ?{_NUMBER}|id {_PERSON}|ssn|mrn|iban|uuid
 _CONTACT = re.compile(
     rf"\b(e ?mail|phone|telephone|tel|mobile|fax|account|card|passport|\w+ {_NUMBER})$"
 )
-_NAMES = re.compile(rf"^((first|last|full|given|family|{_PERSON}) ?)?(name|surname|address)$")
+_NAMES = re.compile(rf"(^|\b(first|last|full|given|family|sur|{_PERSON}) ?)(name|address)$")
 _KEY = re.compile(r"\b(id|key)$|^id\b")
 
 

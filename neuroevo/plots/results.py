@@ -76,7 +76,7 @@ def _histogram(axes: Axes, column: Column, description: dict[str, Any], made: li
     if len(bounds) > len(real):
         names[len(real) - 1] = "rest" if len(names) >= LEVELS else "none"
     style: Any = {"size": 7, "va": "top", "ha": "center", "transform": axes.get_xaxis_transform()}
-    if len(names) > 4 and sum(map(len, names.values())) > 26:
+    if len(names) * max(map(len, names.values()), default=0) > 32:
         style |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     for tick, name in names.items():
         axes.text(tick, -0.04, name, **style)
@@ -97,7 +97,7 @@ def _columns(run: Run, preview: Preview) -> Figure:
 
 
 def likeness(run: Run) -> Figure:
-    """Real data beside the model's samples: images, points, or each column's shares."""
+    """Real data beside the model's samples."""
     preview = run.preview
     plot = _images if "images" in preview else _points if "points" in preview else _columns
     return plot(run, preview)

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from autogan.genome import ROLES
 from neuroevo.jobs import Evaluation
@@ -35,7 +36,7 @@ def progress(run: Run) -> Figure:
     axes.plot(spent[final], scores[final], "o", color=ACCENT, markersize=4, label="finalists")
     axes.step(spent, best, where="post", color=MADE, label="best so far")
     spread_out(axes, "y", scores.tolist())
-    axes.legend(frameon=False, fontsize=8, loc="center right")
+    axes.legend(frameon=False, fontsize=8, loc="upper right")
     return figure
 
 
@@ -105,4 +106,5 @@ def species(run: Run) -> Figure:
             )
             axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
     both[1].set_xlabel("generation", size=9)
+    both[1].xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure

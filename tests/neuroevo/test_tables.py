@@ -6,8 +6,9 @@ import pytest
 from scipy import stats
 
 import neuroevo
-from autogan import GANOverSampler, Model
+from autogan import GANOverSampler, Model, Reference
 from autogan.oracles import make_oracle
+from autogan.tables.inference import infer_kind
 from neuroevo.data import open_data
 from neuroevo.execution import prepare
 from neuroevo.fidelity import Fidelity
@@ -154,7 +155,7 @@ def test_the_default_oracle_sees_dependence_and_gives_no_credit_for_copies(rng):
 def test_column_and_pair_errors_match_scipy_and_pandas(rng):
     frame = pd.DataFrame({"a": rng.normal(size=400), "b": rng.choice(list("xyz"), 400)})
     _, test = prepare(open_data(frame), "quantile", "auto", 0)
-    figures, both = Fidelity(test, 10)(test.training, None), (test.rows, test.training)
+    figures, both = Fidelity(test, quick=True)(test.training, None), (test.rows, test.training)
     shares = [pd.Series(rows[:, 1]).value_counts(normalize=True) for rows in both]
     ks = stats.ks_2samp(*(rows[:, 0] for rows in both)).statistic
     assert figures["column error"] == pytest.approx(
@@ -190,3 +191,25 @@ def test_the_oversampler_takes_mixed_frames():
     assert labels.value_counts().nunique() == 1 and labels.index.equals(rows.index)
     assert (rows["level"].notna() == rows["tested"]).all()
     assert list(sampler.feature_names_in_) == list(X)
+
+
+def test_utility_holds_up_with_several_rare_classes(rng):
+    labels = rng.choice(3, 4500, p=[0.02, 0.92, 0.06])
+    rows = rng.normal(size=(4500, 6))
+    rows[:, 0] = np.where(labels == 1, 45, np.where(labels == 0, np.nan, 30 + rows[:, 0]))
+    flipped = np.where(rng.random(4500) < 0.002, rng.permutation(labels), labels)
+    known = rows[500:], flipped[500:]
+    reference = Reference(rows[:500], labels[:500], None, *known, None, (False,) * 6)
+    assert Fidelity(reference, quick=True)(*known)["utility AUC"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("billing_last_name", "identifier"),
+        ("Surname", "identifier"),
+        ("clinic_name", "categorical"),
+    ],
+)
+def test_names_of_people_are_identifiers_even_if_they_repeat(name, kind):
+    assert infer_kind(name, pd.Series([f"name{i % 30}" for i in range(900)])) == kind
