@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, get_type_hints
 
@@ -80,23 +80,30 @@ class Model:
 
         Without a `label`, classes come in their real proportions. With no seed, calls differ.
         """
-        rows, labels = self.draw(n, label, seed)
         if self.form.columns is None:
-            return self.form.array(rows)
+            return self.draw(n, label, seed, self.form.array)[0]
+        rows, labels = self.draw(n, label, seed)
         return self.form.frame(rows, None if self.form.target_position is None else labels)
 
     def sample_labelled(
         self, n: int, label: Label | None = None, seed: int | None = None
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         """(X, y) as arrays, from a model that was trained with labels."""
-        rows, labels = self.draw(n, label, seed)
+        array, labels = self.draw(n, label, seed, self.form.array)
         if labels is None:
             raise ValueError("This model was trained without labels. Use sample.")
-        return self.form.array(rows), self.form.label_values(labels)
+        return array, self.form.label_values(labels)
 
-    def draw(self, n: int, label: Label | None, seed: int | None) -> tuple[Rows, Labels | None]:
-        """Flat rows and their class numbers."""
-        rows, labels = zip(*self.chunks(n, label, seed), strict=True)
+    def draw(
+        self,
+        n: int,
+        label: Label | None,
+        seed: int | None,
+        convert: Callable[[Rows], NDArray[Any]] = np.asarray,
+    ) -> tuple[NDArray[Any], Labels | None]:
+        """Flat rows, or what `convert` makes of a few at a time, and their class numbers."""
+        parts = ((convert(rows), labels) for rows, labels in self.chunks(n, label, seed))
+        rows, labels = zip(*parts, strict=True)
         return np.concatenate(rows), np.concatenate(labels) if self.form.classes else None
 
     def chunks(

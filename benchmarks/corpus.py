@@ -32,7 +32,7 @@ SPACES = {
     kind: neuroevo.Space.load({"images": "cnn", "tables": "tables"}.get(kind, "mlp"))
     for kind in ROUNDS
 }
-# The critic starts slowly and loses short races, but is far less apt to collapse in a long training.
+# The critic starts slowly and loses short races, but seldom collapses in a long training.
 NARROWED = {("tables", number): {"extends": "tables", "loss": "wasserstein"} for number in (3, 4)}
 
 # Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of

@@ -13,14 +13,15 @@ from neuroevo.symptoms import Symptoms
 Sampler = Callable[[int, Labels | None], Rows]
 Figures = dict[str, dict[str, float]]
 
-_DRAWS = 3
+_DRAWS, _WIDE = 3, 2000  # Rows of more values are scored once, as their scores vary little.
+_VALUES_A_SECOND = 10_000
 _FITTED_ROWS = 5000
 _DIAGNOSED = 200  # Samples, so that chance raises no warning on a small test split.
 
 
 def closing_seconds(dataset: Dataset) -> float:
     """About how long the figures and the report take."""
-    return 2.0 if dataset.form.columns is None else 3.5
+    return (2.0 if dataset.form.columns is None else 3.5) + dataset.rows.shape[1] / _VALUES_A_SECOND
 
 
 def _by_class(train: Part, draw: Callable[[Rows, int], Rows]) -> Sampler:
@@ -78,7 +79,8 @@ def assess(
     table: Figures = {}
     symptoms = Symptoms(test)
     for source, sample in samplers.items():
-        draws = [measure(sample(oracle.count, oracle.labels)) for _ in range(_DRAWS)]
+        rounds = range(1 if test.rows.shape[1] > _WIDE else _DRAWS)
+        draws = [measure(sample(oracle.count, oracle.labels)) for _ in rounds]
         figures = {name: float(np.median([draw[name] for draw in draws])) for name in draws[0]}
         rounds = range(0, _DIAGNOSED, symptoms.count)
         draws = [symptoms(sample(symptoms.count, symptoms.labels)) for _ in rounds]

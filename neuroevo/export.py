@@ -92,22 +92,23 @@ def _write_parquet(model: Model, request: Request, path: Path) -> None:
     _stream(tables, lambda schema: parquet.ParquetWriter(path, schema))
 
 
-def _array(model: Model, rows: Rows) -> np.ndarray:
-    if (array := model.form.array(rows)).dtype == object:
+def _arrays(model: Model, request: Request) -> tuple[np.ndarray, Labels | None]:
+    array, labels = model.draw(*request, model.form.array)
+    if array.dtype == object:
         raise ValueError("This table's columns do not make one array. Write .csv or .parquet.")
-    return array
+    return array, labels
 
 
 def _write_npy(model: Model, request: Request, path: Path) -> None:
     with path.open("wb") as file:
-        np.save(file, _array(model, model.draw(*request)[0]))
+        np.save(file, _arrays(model, request)[0])
 
 
 def _write_npz(model: Model, request: Request, path: Path) -> None:
-    rows, labels = model.draw(*request)
+    array, labels = _arrays(model, request)
     y: dict[str, Any] = {} if labels is None else {"y": model.form.label_values(labels)}
     with path.open("wb") as file:
-        np.savez(file, X=_array(model, rows), **y)
+        np.savez(file, X=array, **y)
 
 
 def _write_png(model: Model, request: Request, path: Path) -> None:

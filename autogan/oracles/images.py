@@ -14,6 +14,7 @@ from autogan.simd.vector import Floats
 from autogan.windows import Window
 
 _LAYERS = ((32, 1), (48, 2), (64, 2))  # Channels and stride.
+_LARGE = 48**2  # Positions, beyond which a map is always halved.
 _LAYOUT_SHARE, _LEAST_VARIANCE = 0.25, 1e-4
 _COMPONENTS = 64
 
@@ -28,7 +29,8 @@ class _Extractor:
         self._origin, self._unit = float(rows.mean()), float(rows.std()) or 1.0
         self._stages = []
         for channels, stride in _LAYERS:
-            window = Window("down", 3, stride if min(shape[:2]) > 4 else 1)
+            stride = 2 if shape.positions > _LARGE else stride if min(shape[:2]) > 4 else 1
+            window = Window("down", 3, stride)
             source, shape = shape, shape.shrunk(window.stride, channels)
             self._stages.append(Stage("product", source, shape, (("relu", channels),), 0, window))
         self._weights = initial_weights(self._stages, rng)
@@ -52,7 +54,8 @@ class _Extractor:
         self._classes = reference.classes
 
     def _scaled(self, rows: Rows) -> Floats:
-        return ((rows - self._origin) / self._unit).astype(np.float32)
+        scaled = np.subtract(rows, self._origin, out=np.empty(rows.shape, np.float32))
+        return np.divide(scaled, self._unit, out=scaled)
 
     def _texture(self, pixels: Floats) -> Floats:
         return np.sqrt(CompiledNetwork(self._stages).channel_means(self._weights, pixels))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import stats
 
 from neuroevo.plots.search import best_so_far
 from neuroevo.plots.style import literal, panel, score_label
@@ -47,9 +46,12 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
 
 def interval(values: Any) -> tuple[Any, Any]:
     """The mean over the first axis, and half the width of its 95% t interval."""
+    from scipy.special import stdtrit
+
     if len(values) < 2:
         return np.mean(values, 0), np.nan * np.mean(values, 0)
-    return np.mean(values, 0), stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
+    error = np.std(values, 0, ddof=1) / len(values) ** 0.5
+    return np.mean(values, 0), stdtrit(len(values) - 1, 0.975) * error
 
 
 def groups(runs: Sequence[Run]) -> Figure:
