@@ -28,6 +28,7 @@ from benchmarks.plain import dcgan, plain_training
 TESTED = 2000
 SNAPSHOTS = 10
 STRATEGIES = {"evolve": {}, "coevolve": {}, "random": {"unguided": True}}
+SHORT_DCGAN, RETRAINED = "DCGAN, a fifth of the time", "winner retrained, a fifth of the time"
 
 
 def load(path: Path) -> tuple[np.ndarray, FID]:
@@ -76,12 +77,17 @@ def measure(path: Path, seed: int, args) -> dict[str, float]:
 
     iterations = args.seconds * stored(args.folder / "pace.json", lambda: eager_pace(images))
     curve = stored(home / "dcgan.json", lambda: baseline(images, fid, seed, iterations))
-    scores = {"DCGAN": min(curve), "DCGAN, a fifth of the time": min(curve[: SNAPSHOTS // 5])}
+    short = args.seconds / 5
+    winner = {"genome": home / "search", "iterations": 10**9, "time": short}
+    scores = {
+        "DCGAN": min(curve),
+        "search": scored("search", neuroevo.search, time=args.seconds),
+        SHORT_DCGAN: min(curve[: SNAPSHOTS // 5]),
+        RETRAINED: scored("retrained", neuroevo.train, **winner),
+    }
     for name in args.strategies:
-        options = {"strategy": name, "time": args.seconds, **STRATEGIES[name]}
-        scores[name] = scored(name, neuroevo.search, **options)
-    winner = {"genome": home / args.strategies[0], "iterations": 10**9, "time": args.seconds / 5}
-    scores["winner retrained, a fifth of the time"] = scored("retrained", neuroevo.train, **winner)
+        options = {"strategy": name, "time": short, **STRATEGIES[name]}
+        scores[f"{name}, a fifth of the time"] = scored(name, neuroevo.search, **options)
     return scores
 
 
@@ -90,7 +96,7 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path, help=".npz files of uint8 images, as X")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=600)
-    parser.add_argument("--strategies", nargs="+", choices=STRATEGIES, default=list(STRATEGIES))
+    parser.add_argument("--strategies", nargs="*", choices=STRATEGIES, default=list(STRATEGIES))
     parser.add_argument("--folder", type=Path, default=ROOT / "runs" / "images")
     args = parser.parse_args()
     results = {path: [] for path in args.files}
@@ -101,7 +107,7 @@ def main() -> None:
     def cells(value) -> list[str]:
         return [show_interval(list(map(value, seeds))) for seeds in results.values()]
 
-    ratios = [*((name, names[0]) for name in args.strategies), (names[-1], names[1])]
+    ratios = [("search", "DCGAN"), (RETRAINED, SHORT_DCGAN)]
     rows = [[name, *cells(lambda r, n=name: r[n])] for name in names]
     rows += [[f"{a} / {b}", *cells(lambda r, a=a, b=b: r[a] / r[b])] for a, b in ratios]
     table(["FID", *(path.stem for path in args.files)], rows)

@@ -17,6 +17,9 @@ _LAYERS = ((32, 1), (48, 2), (64, 2))  # Channels and stride.
 _LARGE = 48**2  # Positions, beyond which a map is always halved.
 _LAYOUT_SHARE, _LEAST_VARIANCE = 0.25, 1e-4
 _COMPONENTS = 64
+_DISCOUNT = 0.8  # Of the distance that chance gives, which would drown small faults.
+
+Features = tuple[Gaussian, Gaussian]  # Texture and layout.
 
 
 class _Extractor:
@@ -60,7 +63,7 @@ class _Extractor:
     def _texture(self, pixels: Floats) -> Floats:
         return np.sqrt(CompiledNetwork(self._stages).channel_means(self._weights, pixels))
 
-    def __call__(self, rows: Rows, labels: Labels | None) -> tuple[Gaussian, Gaussian]:
+    def __call__(self, rows: Rows, labels: Labels | None) -> Features:
         pixels = self._scaled(rows)
         layout = with_labels(pixels @ self._axes / self._spread, labels, self._classes)
         return Gaussian(self._texture(pixels) @ self._whitening), Gaussian(layout)
@@ -80,8 +83,21 @@ class Images(Oracle):
         super().__init__(real)
         self._extract = reference.once(_Extractor)
         self._real = self._extract(real.rows, real.labels)
+        order = np.random.default_rng(0).permutation(self.real_count)
+        halves = (
+            self._extract(real.rows[half], None if real.labels is None else real.labels[half])
+            for half in np.array_split(order, 2)
+        )
+        # By chance alone, sets of n and m lie apart in proportion to 1 / n + 1 / m.
+        self._chance = self._distances(*halves) * (1 + self.real_count / self.count) / 4
+
+    def _distances(self, first: Features, second: Features) -> Rows:
+        apart = [a.distance(b) for a, b in zip(first, second, strict=True)]
+        return 100 * np.divide(apart, [own.trace or 1.0 for own in self._real])
 
     def __call__(self, samples: Rows, labels: Labels | None = None) -> float:
-        pairs = zip(self._real, self._extract(samples, labels), strict=True)
-        texture, layout = (real.distance(fake) / (real.trace or 1.0) for real, fake in pairs)
-        return 100 * texture ** (1 - _LAYOUT_SHARE) * layout**_LAYOUT_SHARE
+        distances = self._distances(self._real, self._extract(samples, labels))
+        texture, layout = np.maximum(
+            distances - _DISCOUNT * self._chance, (1 - _DISCOUNT) * distances
+        )
+        return float(texture ** (1 - _LAYOUT_SHARE) * layout**_LAYOUT_SHARE)

@@ -39,7 +39,7 @@ def test_the_main_job(cli, tmp_path, rng):
     np.savez("shifted.npz", X=rng.normal(1000, 5, (80, 3)), y=np.arange(80) % 2)
     code, out, err = cli("search shifted.npz --evaluations 6 --iterations 100")
     assert code == 0
-    assert "space mlp, oracle neighbours, prior builtin for tables, budget 6 evaluations" in err
+    assert "space mlp, oracle neighbours, prior builtin for arrays, budget 6 evaluations" in err
     assert "On the test split" in out
     assert "neuroevo sample runs/shifted" in out
 
