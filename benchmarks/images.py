@@ -77,8 +77,7 @@ def measure(path: Path, seed: int, args) -> dict[str, float]:
 
     iterations = args.seconds * stored(args.folder / "pace.json", lambda: eager_pace(images))
     curve = stored(home / "dcgan.json", lambda: baseline(images, fid, seed, iterations))
-    short = args.seconds / 5
-    winner = {"genome": home / "search", "iterations": 10**9, "time": short}
+    winner = {"genome": home / "search", "iterations": 10**9, "time": args.seconds / 5}
     scores = {
         "DCGAN": min(curve),
         "search": scored("search", neuroevo.search, time=args.seconds),
@@ -86,8 +85,8 @@ def measure(path: Path, seed: int, args) -> dict[str, float]:
         RETRAINED: scored("retrained", neuroevo.train, **winner),
     }
     for name in args.strategies:
-        options = {"strategy": name, "time": short, **STRATEGIES[name]}
-        scores[f"{name}, a fifth of the time"] = scored(name, neuroevo.search, **options)
+        options = {"strategy": name, "time": args.compared_seconds, **STRATEGIES[name]}
+        scores[f"{name}, {args.compared_seconds:g} s"] = scored(name, neuroevo.search, **options)
     return scores
 
 
@@ -97,6 +96,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--strategies", nargs="*", choices=STRATEGIES, default=list(STRATEGIES))
+    parser.add_argument("--compared-seconds", type=float, default=120, help="for each strategy")
     parser.add_argument("--folder", type=Path, default=ROOT / "runs" / "images")
     args = parser.parse_args()
     results = {path: [] for path in args.files}
