@@ -51,13 +51,15 @@ def eager_pace(images: np.ndarray, seconds: float = 15) -> float:
     return sum(1 for _ in itertools.takewhile(lambda _: time.time() < end, generators)) / seconds
 
 
-def baseline(images: np.ndarray, fid: FID, seed: int, iterations: float) -> list[float]:
-    """The FID of evenly spaced snapshots."""
+def baseline(
+    images: np.ndarray, fid: FID, seed: int, iterations: float, bfloat16: bool = False
+) -> list[float]:
+    """The FID of evenly spaced snapshots. In bfloat16, only of the first fifth."""
     (rows, layout), genome, scores = scaled(images), dcgan(), []
     start = GANState.initial(genome, layout, seed)
-    engine = CompiledEngine(genome, TrainingSet.of(rows, None, layout), start, bfloat16=False)
+    engine = CompiledEngine(genome, TrainingSet.of(rows, None, layout), start, bfloat16)
     noise = draw_noise(genome.latent, genome.latent_size, TESTED, seed)
-    for _ in range(SNAPSHOTS):
+    for _ in range(SNAPSHOTS // 5 if bfloat16 else SNAPSHOTS):
         engine.advance(math.ceil(iterations / SNAPSHOTS))
         scores.append(fid((127.5 * (engine.generate(noise) + 1)).round()))
     return scores
@@ -77,11 +79,13 @@ def measure(path: Path, seed: int, args) -> dict[str, float]:
 
     iterations = args.seconds * stored(args.folder / "pace.json", lambda: eager_pace(images))
     curve = stored(home / "dcgan.json", lambda: baseline(images, fid, seed, iterations))
+    halved = stored(home / "bfloat16.json", lambda: baseline(images, fid, seed, iterations, True))
     winner = {"genome": home / "search", "iterations": 10**9, "time": args.seconds / 5}
     scores = {
         "DCGAN": min(curve),
         "search": scored("search", neuroevo.search, time=args.seconds),
         SHORT_DCGAN: min(curve[: SNAPSHOTS // 5]),
+        "its iterations in bfloat16": min(halved),
         RETRAINED: scored("retrained", neuroevo.train, **winner),
     }
     for name in args.strategies:
