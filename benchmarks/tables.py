@@ -31,6 +31,10 @@ def searched(frame, target, seed, home, args):
 
 
 def real(frame, target, seed, home, args):
+    return frame
+
+
+def resampled(frame, target, seed, home, args):
     return frame.sample(frac=1, replace=True, random_state=seed)
 
 
@@ -81,7 +85,13 @@ def rival(name):
     return generate
 
 
-GENERATORS = {"neuroevo": searched, "copula": copula, "shuffled": shuffled, "training rows": real}
+GENERATORS = {
+    "neuroevo": searched,
+    "copula": copula,
+    "shuffled": shuffled,
+    "resampled": resampled,
+    "training rows": real,
+}
 if find_spec("ctgan"):
     GENERATORS |= {name: rival(name) for name in ("CTGAN", "TVAE")}
 

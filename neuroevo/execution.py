@@ -125,7 +125,7 @@ def execute(
             if description is not None:
                 _announce(dataset, test, description, f"{workers}, writing to {store.folder}")
             _compile(task, PRESETS["arrays"])
-            finals = Finals(plan.schedule.times(settings.longer), plan.seed, settings.retrained)
+            finals = Finals(plan.schedule.times(settings.longer), plan.seed, plan.space)
             with Progress(budget, verbose=description is not None) as progress:
                 loop = Loop(store, budget, workers, progress, deliver, finals)
                 loop.search(sequence)

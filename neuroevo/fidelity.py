@@ -13,8 +13,7 @@ from autogan.oracles.base import spaced
 from autogan.oracles.tables import Nearness, Pairs
 
 _MOST_COLUMNS, _TREE_LEVELS, _LEAST_TESTED = 200, 255, 10
-# Unless their leaves are held back, such long steps diverge on rare classes.
-_QUICK = {"max_iter": 30, "learning_rate": 0.3, "l2_regularization": 1.0}
+_QUICK = {"max_iter": 30, "learning_rate": 0.3}
 
 
 def _column_error(real: Rows, made: Rows, categorical: bool) -> float:
@@ -30,7 +29,7 @@ def _column_error(real: Rows, made: Rows, categorical: bool) -> float:
 class Fidelity:
     """Against the held-out rows of a reference that has training rows too.
 
-    The boosted trees have scikit-learn's defaults, unless they are to be `quick`.
+    If `quick`, the boosted trees take fewer and longer steps than scikit-learn's defaults.
     """
 
     def __init__(self, reference: Reference, quick: bool = False) -> None:
@@ -62,12 +61,13 @@ class Fidelity:
         return float(roc_auc_score(is_made, votes[:, 1]))
 
     def _utility(self, rows: Rows, labels: Labels) -> float:
-        """The mean AUC of each class against the rest."""
+        """The mean AUC of each class against the rest, but for those too rare to test."""
         (trees, columns), real = self._trees(rows), self._reference
+        trees.set_params(l2_regularization=1.0)  # Otherwise they diverge on rare classes.
         votes = trees.fit(rows[:, columns], labels).predict_proba(real.rows[:, columns])
         truths = (real.labels == label for label in trees.classes_)
         pairs = zip(truths, votes.T, strict=False)
-        areas = [roc_auc_score(truth, own) for truth, own in pairs if 0 < truth.mean() < 1]
+        areas = [roc_auc_score(truth, own) for truth, own in pairs if 2 < truth.sum() < len(truth)]
         return float(np.mean(areas or 0.5))
 
     def errors(self, rows: Rows, labels: Labels | None) -> dict[str, float]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from autogan import Genome, Schedule
 from autogan.genome import ROLES
 from neuroevo.jobs import Evaluation, Job, Proposal
+from neuroevo.operators import scaled_up
 from neuroevo.sequence import CONTINUE, RETRAIN, network_ids, stream_seed
+from neuroevo.space import Space
 
 _EVALUATIONS_EACH = 40
 
@@ -17,7 +19,19 @@ class Finals:
 
     schedule: Schedule
     seed: int
-    retrained: int
+    space: Space
+
+    @property
+    def retrained(self) -> int:
+        return self.space.settings.retrained
+
+    def _restart(self, leader: Evaluation) -> Proposal:
+        """Races favour narrow convolutions with no dropout. In a long training those level off, as
+        D learns the images by heart."""
+        genome = leader.genome
+        if self.schedule.work and genome.is_convolutional:
+            genome = scaled_up(genome, self.space)
+        return Proposal(genome, "retrain" if genome == leader.genome else "scale_up", (leader.id,))
 
     def leaders(self, results: Sequence[Evaluation]) -> list[Evaluation]:
         """The best few, with no genome twice."""
@@ -37,7 +51,7 @@ class Finals:
             for e in leaders[:1]
         ]
         afresh = self._afresh(leaders, len(results))
-        proposals += [(RETRAIN, Proposal(e.genome, "retrain", (e.id,))) for e in afresh]
+        proposals += [(RETRAIN, self._restart(e)) for e in afresh]
         return [
             Job(
                 id=number,

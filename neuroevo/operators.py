@@ -15,6 +15,7 @@ from neuroevo.space import DEPTHS, Gene, Space, arranged, gene_values
 Mutation = Callable[[Genome, Space, Generator], Genome | None]
 
 _ATTEMPTS = 30
+_WIDENING = 1.5
 
 
 def with_layers(genome: Genome, role: str, layers: Sequence[Layer]) -> Genome:
@@ -142,6 +143,19 @@ def mutate_network(
 def crossover(a: Genome, b: Genome) -> tuple[Genome, Genome]:
     """Exchange discriminators. The GAN's own genes stay with the generator."""
     return replace(a, discriminator=b.discriminator), replace(b, discriminator=a.discriminator)
+
+
+def scaled_up(genome: Genome, space: Space) -> Genome:
+    """Half as wide again, as nearly as the space allows, and with the most dropout that it does."""
+    for gene, layer, value in gene_values(genome):
+        domain = space.domains[gene]
+        if gene.name == "dropout":
+            genome = with_gene(genome, gene, layer, max(value, *domain.examples))
+        elif gene.name == "size":
+            wanted = round(_WIDENING * value)
+            options = (n for n in (value, *domain.examples, wanted) if n in domain)
+            genome = with_gene(genome, gene, layer, min(options, key=lambda n: abs(n - wanted)))
+    return genome
 
 
 def neighbours(genome: Genome, space: Space) -> dict[Genome, str]:

@@ -16,7 +16,7 @@ from autogan.windows import Shape
 from neuroevo import Space
 from neuroevo.data import open_data
 from neuroevo.execution import prepare
-from neuroevo.operators import mutate, neighbours
+from neuroevo.operators import mutate, neighbours, scaled_up
 
 DIGITS = load_digits()
 PIXELS = (15 * DIGITS.images).astype(np.uint8)
@@ -196,6 +196,29 @@ def test_candidates_get_equal_work_rather_than_equal_iterations(rng):
         assert abs(training.iterations - 100 * 1e6 * 64 / each) <= 2
         spent.append(training.iterations)
     assert max(spent) > 2 * min(spent)
+
+
+@pytest.mark.parametrize("name", ["cnn", "paper-cnn"])
+def test_scaling_up_stays_in_the_space_and_narrows_nothing(name, rng):
+    space = Space.load(name)
+    for genome in (space.draw(rng) for _ in range(30)):
+        space.check(wider := scaled_up(genome, space))
+        for role in ROLES:
+            for old, new in zip(
+                genome.network(role).layers, wider.network(role).layers, strict=True
+            ):
+                assert old.size <= new.size <= round(1.5 * old.size) and new.dropout >= old.dropout
+
+
+def test_one_finalist_is_scaled_up(tmp_path):
+    settings = {"work": 1e4, "rungs": [], "iterations": 200}
+    networks = {"generator": [{"kind": "deconv", "size": 8}], "discriminator": [{"size": 12}]}
+    start = {role: {"layers": layers} for role, layers in networks.items()}
+    options = {"space": {"extends": "cnn", "settings": settings}, "start": start, "evaluations": 1}
+    run = neuroevo.search("digits", out=tmp_path / "run", workers=1, report=False, **options)
+    layers = {line.operator: line.genome.discriminator.layers[0] for line in run.log}
+    found = {operator: (layer.size, layer.dropout) for operator, layer in layers.items()}
+    assert found == {"start": (12, 0), "continue": (12, 0), "scale_up": (18, 0.2)}
 
 
 def test_the_image_oracle_notices_missing_classes_wrong_labels_blur_and_speckle(rng):
