@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import table
-from benchmarks.corpus import rotated
 from benchmarks.efficiency import wall_seconds
+from benchmarks.problems import rotated
 from neuroevo.data.mixtures import MIXTURES
 
 CASES = {

@@ -145,7 +145,8 @@ def _columns(text: str, delimiter: str, above: int, width: int, path: Path) -> l
                     f"{path} has a quote that is not closed, before {cell[:30]!r}. Close it."
                 )
     columns = [compute.utf8_trim_whitespace(column) for column in table.columns]
-    filled = np.logical_or.reduce([compute.not_equal(column, "").to_numpy() for column in columns])
+    blank = pyarrow.array(["", "-"] if width > 1 else [""])  # Dashes may underline a header.
+    filled = ~np.logical_and.reduce([compute.is_in(column, blank).to_numpy() for column in columns])
     return columns if filled.all() else [column.filter(filled) for column in columns]
 
 

@@ -47,6 +47,7 @@ VARIANTS = {
     "title": "Measurements\n\n" + CLEAN.replace("\n", "\n\n", 3) + ",,\n \n,,,,\n",
     "padded title": "Measurements,,,,\nExported,today,,,\n,,,,\n" + CLEAN,
     "index": "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(CLEAN.split())),
+    "dashes": CLEAN.replace("\n", "\n-,-,,-,-\n", 1),
     "question mark": CLEAN.replace(",,", ", ?,"),
     "n/a": CLEAN.replace(",,", ",N/A,"),
     "currency": re.sub(r"(?m)^(-?[\d.]+),", r"\1 €,", CLEAN),
