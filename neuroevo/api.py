@@ -14,12 +14,12 @@ from autogan.presets import read_genome
 from neuroevo.assessment import closing_seconds
 from neuroevo.budget import Budget, parse_time
 from neuroevo.data import Dataset, open_data
-from neuroevo.execution import execute
+from neuroevo.execution import execute, space_for, store_for
 from neuroevo.operators import Mutation
 from neuroevo.plan import GenomeSource, Plan, StrategySource
 from neuroevo.prior import PriorSource, choose_prior, kind_of
 from neuroevo.run import Run
-from neuroevo.space import Space, SpaceSource
+from neuroevo.space import SpaceSource
 from neuroevo.workers import Placement
 
 
@@ -90,7 +90,8 @@ def search(
         check_whole("evaluations", evaluations, 1)
     dataset = open_data(data, y, target, size, types, exclude)
     space, oracle = _defaults(dataset, space, oracle)
-    chosen = Space.load(space)
+    store = store_for(out, dataset)
+    chosen = space_for(space, store)
     overrides: dict[str, Any] = {
         "population": population,
         "selection": selection,
@@ -136,7 +137,7 @@ def search(
         f"strategy {_label(strategy)}, space {_label(space)}, oracle {_label(oracle)}, "
         f"{guidance}, budget {budget}, seed {seed}"
     )
-    run = execute(plan, budget, out, placement, description if verbose else None)
+    run = execute(plan, budget, store, placement, description if verbose else None)
     return _reported(run) if report else run
 
 
@@ -170,7 +171,8 @@ def train(
     seconds = math.inf if time is None else parse_time(time)
     dataset = open_data(data, y, target, size, types, exclude)
     space, oracle = _defaults(dataset, space, oracle)
-    chosen = Space.load(space)
+    store = store_for(out, dataset, "-train")
+    chosen = space_for(space, store)
     if e_gan is not None and not (isinstance(e_gan, int | float) and 0 <= e_gan < math.inf):
         raise ValueError(f"e_gan is the weight of diversity, a number from 0 up, not {e_gan!r}.")
     first = read_genome(kind_of(dataset, chosen) if genome is None else genome, chosen.complete)
@@ -179,6 +181,6 @@ def train(
     plan = Plan(dataset, chosen, oracle, seed, schedule, [], first, e_gan=e_gan)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
     run = execute(
-        plan.with_fixed_length(iterations), budget, out, Placement(1, device), description
+        plan.with_fixed_length(iterations), budget, store, Placement(1, device), description
     )
     return _reported(run) if report else run

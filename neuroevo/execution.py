@@ -4,6 +4,7 @@ import re
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from neuroevo.prior import Prior
 from neuroevo.progress import Progress
 from neuroevo.run import Run
 from neuroevo.sequence import DATA, TEST, stream, stream_seed
+from neuroevo.space import Space, SpaceSource, builtin_spaces
 from neuroevo.store import Store
 from neuroevo.summary import describe_columns
 from neuroevo.threads import one_blas_thread
@@ -55,20 +57,37 @@ def prepare(
     return replace(task, held_out=with_labels(encoded, few.labels, task.data.layout.classes)), test
 
 
-def _default_folder(plan: Plan) -> Path:
-    """Named after the data: a file's stem, a built-in name, or part of an array's fingerprint."""
-    name = Path(plan.dataset.name).stem
-    name = f"data-{plan.dataset.fingerprint[:8]}" if plan.dataset.name == "data" else name
-    return Path("runs", re.sub(r"[^\w.-]", "-", name) + ("" if plan.strategy else "-train"))
+def store_for(out: StrPath | None, dataset: Dataset, suffix: str = "") -> Store:
+    """By default, named after a file's stem, a built-in name, or part of an array's fingerprint."""
+    if out is not None:
+        return Store(out)
+    name = f"data-{dataset.fingerprint[:8]}" if dataset.name == "data" else Path(dataset.name).stem
+    return Store(Path("runs", re.sub(r"[^\w.-]", "-", name) + suffix))
+
+
+def space_for(source: SpaceSource, store: Store) -> Space:
+    """A run goes on with the built-in spaces as they were when it began."""
+    return Space.load(source, store.note("builtin_spaces") if store.exists else None)
+
+
+def _stored_settings(store: Store) -> dict[str, Any]:
+    """With any gene or setting that is newer than the run."""
+    settings = store.note("settings")
+    start = settings["start"] and Genome.from_dict(settings["start"]).to_dict()
+    return dict(settings, space=Space.load(settings["space"]).to_dict(), start=start)
 
 
 def _open(store: Store, plan: Plan, test: Reference) -> Plan:
     """Start the run or check that it is this one. A shipped prior may have changed since."""
     settings, prior, source = plan.settings(), plan.prior, plan.dataset.path
     if not store.exists:
-        data = {"name": plan.dataset.name, "source": source and str(source.resolve())}
-        store.create({"settings": settings, "preview": make_preview(plan.dataset, test), **data})
-    elif changes := list(differences(store.note("settings"), settings)):
+        data: dict[str, Any] = {
+            "name": plan.dataset.name,
+            "source": source and str(source.resolve()),
+        }
+        data |= {"preview": make_preview(plan.dataset, test), "builtin_spaces": builtin_spaces()}
+        store.create({"settings": settings, **data})
+    elif changes := list(differences(_stored_settings(store), settings)):
         kept = f" (its prior is kept in {store.prior_path})" if store.prior_path.exists() else ""
         raise ValueError(
             f"{store.folder} holds another run: {'; '.join(changes[:3])}. Choose another folder "
@@ -104,11 +123,10 @@ def _announce(dataset: Dataset, test: Reference, description: str, place: str) -
 
 
 def execute(
-    plan: Plan, budget: Budget, out: StrPath | None, placement: Placement, description: str | None
+    plan: Plan, budget: Budget, store: Store, placement: Placement, description: str | None
 ) -> Run:
     """`description` names the plan's choices for the user; with None, nothing is printed."""
     dataset, settings = plan.dataset, plan.space.settings
-    store = Store(_default_folder(plan) if out is None else out)
     with one_blas_thread():
         task, test = prepare(dataset, settings.scaling, plan.oracle, plan.seed)
         task = replace(task, e_gan=plan.e_gan)

@@ -87,18 +87,21 @@ class Space:
     settings: SpaceSettings
 
     @classmethod
-    def load(cls, source: SpaceSource) -> Space:
-        """A built-in space by name, a TOML file, or such a file's content as a dict."""
+    def load(cls, source: SpaceSource, kept: Documents | None = None) -> Space:
+        """A built-in space by name, a TOML file, or such a file's content as a dict.
+
+        `kept` holds what `builtin_spaces` once gave, to use in place of today's.
+        """
         if isinstance(source, Space):
             return source
         if isinstance(source, Mapping):
-            return _parse(source)
+            return _parse(source, kept)
         if source in SPACES:
-            return _parse(_builtin(str(source)), base=None)
+            return _parse({"extends": source}, kept)
         if not (isinstance(source, str | PathLike) and Path(source).is_file()):
             raise ValueError(f"Unknown space '{source}'. Use {', '.join(SPACES)} or a TOML file.")
         try:
-            return _parse(tomllib.loads(Path(source).read_text(encoding="utf-8-sig")))
+            return _parse(tomllib.loads(Path(source).read_text(encoding="utf-8-sig")), kept)
         except ValueError as error:
             raise ValueError(f"The space {source} is invalid: {error}") from error
 
@@ -154,6 +157,11 @@ class Space:
 
 
 SpaceSource = Space | str | PathLike[str] | Mapping[str, Any]
+Documents = Mapping[str, Mapping[str, Any]]
+
+
+def builtin_spaces() -> Documents:
+    return {name: Space.load(name).to_dict() for name in SPACES}
 
 
 def _builtin(name: str) -> dict[str, Any]:
@@ -197,13 +205,14 @@ def _domain(gene: Gene, entries: Mapping[str, Any]) -> Domain:
         raise ValueError(f"{gene}: {error}") from error
 
 
-def _parse(document: Mapping[str, Any], base: str | None = "mlp") -> Space:
+def _parse(document: Mapping[str, Any], kept: Documents | None) -> Space:
     entries = _entries(document)
-    base = entries.pop("extends", base)
-    if base is not None:
-        if base not in SPACES:
-            raise ValueError(f"Cannot extend {base!r}. Choose from {', '.join(SPACES)}.")
-        entries = _entries(_builtin(base)) | entries
+    if (base := entries.pop("extends", "mlp")) not in SPACES:
+        raise ValueError(f"Cannot extend {base!r}. Choose from {', '.join(SPACES)}.")
+    if kept and base in kept:
+        # Like the run's own space, a copy takes from `mlp` any setting that is newer than it.
+        base, entries = "mlp", _entries(kept[base]) | entries
+    entries = _entries(_builtin(base)) | entries
     settings = {f"settings.{item.name}": item.name for item in fields(SpaceSettings)}
     known = [*map(str, GENES), *settings]
     for key in entries:

@@ -89,6 +89,18 @@ def test_other_settings_in_the_same_folder_are_refused(finished_run, quick_searc
         quick_search(finished_run.path, **options)
 
 
+def test_a_run_goes_on_with_the_built_in_space_that_it_began_with(
+    finished_run, quick_search, tmp_path, monkeypatch
+):
+    shipped = neuroevo.space._builtin
+    monkeypatch.setattr(neuroevo.space, "_builtin", lambda name: shipped(name) | {"averaging": 0.7})
+    shutil.copytree(finished_run.path, tmp_path / "old")
+    old = quick_search(tmp_path / "old", evaluations=32, finalists=False)
+    new = quick_search(tmp_path / "new", evaluations=1, finalists=False)
+    assert old.space == finished_run.space
+    assert searched(old)[31].genome.averaging != 0.7 == new.log[0].genome.averaging
+
+
 def test_foreign_and_live_folders_are_left_alone(quick_search, tmp_path):
     (tmp_path / "thesis.txt").touch()
     with pytest.raises(ValueError, match="is not a run"):
