@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from autogan.simd.functions import exp, log1p, sigmoid
 from autogan.simd.jit import switch
-from autogan.simd.vector import Vector, at_least, splat, where
+from autogan.simd.vector import Vector, at_least, at_most, splat, where
 
 if TYPE_CHECKING:
     from torch import nn
@@ -49,6 +49,9 @@ ACTIVATIONS = {
     "sigmoid": Activation(lambda nn: nn.Sigmoid(), lambda x: sigmoid(x), lambda y: y * (1 - y)),
     "tanh": Activation(
         lambda nn: nn.Tanh(), lambda x: 1 - 2 / (1 + exp(2 * x)), lambda y: 1 - y * y
+    ),
+    "hardtanh": Activation(
+        lambda nn: nn.Hardtanh(), lambda x: at_most(at_least(x, -1), 1), lambda y: abs(y) < 1
     ),
 }
 

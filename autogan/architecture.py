@@ -14,12 +14,7 @@ from autogan.initialisers import INITIALISERS
 from autogan.simd.vector import Floats
 from autogan.windows import Shape, Window, count_taps
 
-_SPAN_ACTIVATIONS = {
-    "linear": "identity",
-    "bounded": "sigmoid",
-    "symmetric": "tanh",
-    "categorical": "identity",
-}
+_SPAN_ACTIVATIONS = {"linear": "identity", "bounded": "sigmoid", "categorical": "identity"}
 
 # Batch normalisation and the embedding's start, as in the AutoGAN paper's Keras program.
 NORM_EPSILON, NORM_MOMENTUM = 1e-3, 0.2
@@ -65,6 +60,7 @@ class Stage(NamedTuple):
     | `choose` | while training, draws each of `spans` one-hot, with softmax's gradient | nothing |
     | `dropout` | zeroes a share `rate` while training | nothing |
     | `jitter` | adds instance noise while training | nothing |
+    | `roll` | shifts each image along its width, cyclically, by up to `reach` at random | nothing |
     """
 
     kind: str
@@ -75,6 +71,7 @@ class Stage(NamedTuple):
     window: Window | None = None
     init: str = "xavier"
     rate: float = 0.0
+    reach: int = 0
     spans: tuple[tuple[int, int], ...] = ()  # (start, size)
 
     @property
@@ -154,6 +151,16 @@ def _discriminator_steps(network: Network, shape: Shape, outputs: int) -> list[_
     return [*steps, (Shape.vector(outputs), None)]
 
 
+def _translation(image: Shape | None, reach: int) -> list[Stage]:
+    """Across, and then down, for which each line of pixels counts as one position."""
+    if not reach:
+        return []
+    if image is None:
+        raise ValueError("The genome has a translation, but the data is not images. Set it to 0.")
+    lines = Shape(1, image.height, image.width * image.channels)
+    return [Stage("roll", shape, shape, reach=reach) for shape in (image, lines)]
+
+
 @lru_cache(64)
 def network_stages(genome: Genome, layout: Layout, role: str) -> tuple[Stage, ...]:
     """The generator or the discriminator, input first."""
@@ -166,11 +173,13 @@ def network_stages(genome: Genome, layout: Layout, role: str) -> tuple[Stage, ..
     heads = max(labels, 1) if role == "discriminator" and network.is_convolutional else 1
     if role == "generator":
         source, steps = Shape.vector(genome.latent_size), _generator_steps(network, data)
-        output = tuple((_SPAN_ACTIVATIONS[s.kind], s.size // data.positions) for s in layout.spans)
+        activations = _SPAN_ACTIVATIONS | {"symmetric": genome.saturation}
+        output = tuple((activations[s.kind], s.size // data.positions) for s in layout.spans)
     else:
         source, steps, output = data, _discriminator_steps(network, data, heads), ()
-        if genome.instance_noise > 0:
+        if genome.instance_noise or genome.lasting_noise:
             stages.append(Stage("jitter", source, source))
+        stages += _translation(layout.image, genome.translation)
     if layout.classes > labels:
         stages.append(Stage("embed", source, source, labels=layout.classes))
     for layer, (target, window) in zip(network.layers, steps, strict=False):

@@ -34,6 +34,9 @@ _RARE_IN_DENSE = frozenset(
         "output_kernel",
         "output_stride",
         "conditioning",
+        "lasting_noise",
+        "translation",
+        "saturation",
     )
 )
 
@@ -193,8 +196,11 @@ class Genome:
 
     G's weights are averaged over about the last `averaging` of the training so far. At iteration t,
     learning rates are divided by 1 + `annealing` t / 1000, and D sees its inputs through Gaussian
-    noise of deviation `instance_noise` / (1 + t / 100), which keeps early modes from being dropped.
+    noise of deviation `instance_noise` / (1 + t / 100) + `lasting_noise`. The first term keeps
+    early modes from being dropped, and the second hides detail that G cannot copy. D sees each
+    image rolled by up to `translation` pixels either way, which makes them hard to learn by heart.
     Labels are read as `one_hot` inputs, or multiply each network's input by a learnt `embedding`.
+    `saturation` bounds G's `symmetric` outputs.
     """
 
     loss: str = _name(LOSSES, "standard")
@@ -204,7 +210,10 @@ class Genome:
     averaging: float = _number(0.0, 1.0, 0.05)
     annealing: float = _number(0.0, 1e3, 0.0)
     instance_noise: float = _number(0.0, 1e3, 0.0)
+    lasting_noise: float = _number(0.0, 1e3, 0.0)
     conditioning: str = _name(("one_hot", "embedding"), "one_hot")
+    translation: int = _number(0, 8, 0)
+    saturation: str = _name(("tanh", "hardtanh"), "tanh")
     generator: Network
     discriminator: Network
 

@@ -94,6 +94,12 @@ LOSSES = {
         lambda x: (splat(-1), splat(1), splat(-1)),
         clip=0.1,
     ),
+    "hinge": Loss(
+        lambda r: (1 - r).relu(),
+        lambda f: (1 + f).relu(),
+        lambda f: -f,
+        lambda x: (-(x < 1), x > -1, splat(-1)),
+    ),
 }
 
 loss_slopes = switch([loss.slopes for loss in LOSSES.values()])

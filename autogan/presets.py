@@ -47,10 +47,13 @@ PRESETS = {
         ),
     ),
     "images": Genome(
+        loss="hinge",
         latent_size=64,
         batch_size=32,
         averaging=0.2,
-        annealing=0.1,
+        annealing=0.02,
+        translation=1,
+        saturation="hardtanh",
         generator=Network(
             learning_rate=2e-3,
             beta2=0.99,

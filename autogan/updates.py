@@ -20,8 +20,8 @@ def annealed_rate(learning_rate: float, annealing: float, iteration: Number) -> 
     return learning_rate / (1 + annealing * iteration / 1000)
 
 
-def noise_deviation(instance_noise: float, iteration: Number) -> Number:
-    return instance_noise / (1 + iteration / 100)
+def noise_deviation(instance_noise: float, lasting_noise: float, iteration: Number) -> Number:
+    return instance_noise / (1 + iteration / 100) + lasting_noise
 
 
 def weight_bound(genome: Genome, role: str) -> float:

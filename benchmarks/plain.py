@@ -54,7 +54,8 @@ def plain_network(genome: Genome, layout: Layout, role: str) -> nn.Sequential:
 def plain_training(genome: Genome, rows: torch.Tensor, layout: Layout) -> Iterator[nn.Module]:
     """Yields the generator after each iteration, on the device of the encoded `rows`.
 
-    It computes no needless gradient. Of the genes, it leaves out annealing and instance noise.
+    It computes no needless gradient. Of the genes, it leaves out annealing, instance noise and
+    translation.
     """
     loss, batch, device = LOSSES[genome.loss], genome.batch_size, rows.device
     g, d = modules = [plain_network(genome, layout, role).to(device) for role in ROLES]

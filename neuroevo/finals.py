@@ -21,15 +21,11 @@ class Finals:
     seed: int
     space: Space
 
-    @property
-    def retrained(self) -> int:
-        return self.space.settings.retrained
-
     def _restart(self, leader: Evaluation) -> Proposal:
         """Races favour narrow convolutions with no dropout. In a long training those level off, as
         D learns the images by heart."""
         genome = leader.genome
-        if self.schedule.work and genome.is_convolutional:
+        if self.space.settings.scale_up:
             genome = scaled_up(genome, self.space)
         return Proposal(genome, "retrain" if genome == leader.genome else "scale_up", (leader.id,))
 
@@ -38,12 +34,12 @@ class Finals:
         scored = (evaluation for evaluation in results if evaluation.score is not None)
         distinct: dict[Genome, Evaluation] = {}
         for evaluation in sorted(scored, key=lambda e: (e.loss, e.id)):
-            if len(distinct) < max(self.retrained, 1):
+            if len(distinct) < max(self.space.settings.retrained, 1):
                 distinct.setdefault(evaluation.genome, evaluation)
         return list(distinct.values())
 
     def _afresh(self, leaders: Sequence[Evaluation], searched: int) -> Sequence[Evaluation]:
-        return leaders[: min(max(2, searched // _EVALUATIONS_EACH), self.retrained)]
+        return leaders[: min(max(2, searched // _EVALUATIONS_EACH), self.space.settings.retrained)]
 
     def jobs(self, leaders: Sequence[Evaluation], results: Sequence[Evaluation]) -> list[Job]:
         proposals = [

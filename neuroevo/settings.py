@@ -31,6 +31,7 @@ class SpaceSettings:
     iterations: int
     longer: int
     retrained: int
+    scale_up: bool
     finals_share: float
     window: int
     population: int
@@ -54,8 +55,9 @@ class SpaceSettings:
         for name, top in _SHARES.items():
             if not (isinstance(value := getattr(self, name), int | float) and 0 <= value <= top):
                 raise ValueError(f"{name} must be a probability from 0 to {top}, not {value!r}.")
-        if not isinstance(self.inherit, bool):
-            raise ValueError(f"inherit must be true or false, not {self.inherit!r}.")
+        for name in ("inherit", "scale_up"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise ValueError(f"{name} must be true or false, not {value!r}.")
         unit, rungs = self.schedule.unit, self.rungs
         whole = isinstance(rungs, list) and all(type(r) is int and r > 0 for r in rungs)
         if not whole or rungs != sorted(set(rungs)) or any(rung % unit for rung in rungs):

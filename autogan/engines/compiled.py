@@ -66,6 +66,7 @@ class CompiledEngine:
             latent=list(LATENTS).index(genome.latent),
             latent_size=genome.latent_size,
             instance_noise=float(genome.instance_noise),
+            lasting_noise=float(genome.lasting_noise),
             seed=Key(state.seed),
             initial_iteration=state.iteration,
         )

@@ -134,7 +134,8 @@ class TorchEngine:
             return self._g.module(noise, labels, self.draws).float()
 
     def _judge(self, rows: Tensor, labels: Tensor, groups: int) -> Tensor:
-        deviation = noise_deviation(self._genome.instance_noise, self._clock)
+        genome = self._genome
+        deviation = noise_deviation(genome.instance_noise, genome.lasting_noise, self._clock)
         with self._precision():
             return self._d.module(rows, labels, self.draws, deviation, groups).float()
 

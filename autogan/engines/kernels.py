@@ -59,6 +59,7 @@ class Game(NamedTuple):
     latent: int
     latent_size: int
     instance_noise: float
+    lasting_noise: float
     seed: Key
     initial_iteration: int
 
@@ -83,7 +84,7 @@ def _add_gradient(
             fill_rows(memory, base + data.source, columns, np.intp(0), data.inputs, own)
         else:
             fill_noise(memory, base + stages[0].source, game.latent, game.latent_size, own)
-    deviation = _noise_deviation(game.instance_noise, iteration)
+    deviation = _noise_deviation(game.instance_noise, game.lasting_noise, iteration)
     mode = Mode(True, pass_key(key, term), deviation)
     forward(chain, game.first_of_d if term == REAL else 0, len(stages), mode)
     for base in range(0, chain.blocks * chain.stride, chain.stride):

@@ -77,6 +77,13 @@ def _choose(stage: Stage, x: Tensor, random: Random) -> Tensor:
     return torch.cat(parts, dim=1)
 
 
+def _roll(stage: Stage, x: Tensor, random: Random) -> Tensor:
+    shifts = ((random.uniform((len(x), 1)) - 0.5) * (2 * stage.reach + 1)).round().long()
+    places = (shifts + torch.arange(stage.source.width, device=x.device)) % stage.source.width
+    maps = x.unflatten(1, stage.source)
+    return maps.gather(2, places[:, None, :, None].expand_as(maps)).flatten(1)
+
+
 class TorchNetwork(nn.Module):
     """Stages that take and give flat rows. All their weights are one tensor, so that an optimiser's
     step is one operation. `order` lists the place of each in the stored weights."""
@@ -134,6 +141,8 @@ class TorchNetwork(nn.Module):
                 x = x * (random.uniform(x.shape) > stage.rate) / (1 - stage.rate)
             elif stage.kind == "choose" and self.training:
                 x = _choose(stage, x, random)
+            elif stage.kind == "roll" and self.training:
+                x = _roll(stage, x, random)
             elif stage.kind == "jitter":
                 x = x + deviation * random.normal(x.shape)
             x = self._activate(stage, x)

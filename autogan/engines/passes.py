@@ -31,6 +31,7 @@ from autogan.simd.vector import (
     Vector,
     at_least,
     load,
+    rint,
     splat,
     store,
     total,
@@ -38,8 +39,8 @@ from autogan.simd.vector import (
     where,
 )
 
-KINDS = ("product", "normalise", "embed", "select", "choose", "dropout", "jitter")
-_PRODUCT, _NORMALISE, _EMBED, _SELECT, _CHOOSE, _DROPOUT, _JITTER = range(len(KINDS))
+KINDS = ("product", "normalise", "embed", "select", "choose", "dropout", "jitter", "roll")
+_PRODUCT, _NORMALISE, _EMBED, _SELECT, _CHOOSE, _DROPOUT, _JITTER, _ROLL = range(len(KINDS))
 
 GRADIENT = 4  # A network's memory holds the four rows of its state, then this one.
 STATISTICS = 4  # Vectors that a normalisation keeps for each channel.
@@ -53,7 +54,8 @@ _OFFSETS = (
     "shift",  # To the mirror, if the product is in bfloat16. Otherwise 0.
 )
 _COUNTS = ("kind", "inputs", "outputs", "channels", "columns", "rows", "depth", "taps")
-STAGE = np.dtype([*((name, np.intp) for name in (*_OFFSETS, *_COUNTS)), ("rate", np.float64)])
+_WHOLE = (*_OFFSETS, *_COUNTS, "width", "reach")
+STAGE = np.dtype([*((name, np.intp) for name in _WHOLE), ("rate", np.float64)])
 
 Table = NDArray[Any]
 Entry = Any  # A record of `STAGE`.
@@ -248,6 +250,22 @@ def _add_embedding_gradient(chain: Chain, stage: Entry, base: int) -> None:
 
 
 @kernel
+def _roll(memory: Floats, stage: Entry, key: Key, source: int, target: int, sign: int) -> None:
+    """Each lane takes the pass for its own shift. The opposite `sign` undoes it."""
+    line = stage.width * stage.channels * LANES
+    drawn = rint((uniform(split(key, 0)) - 0.5) * (2 * stage.reach + 1))
+    for shift in range(-stage.reach, stage.reach + 1):
+        is_other, step = drawn - shift, sign * shift * stage.channels * LANES % line
+        for start in range(0, stage.outputs * LANES, line):
+            for at in range(0, line, LANES):
+                moved = at + step if at + step < line else at + step - line
+                value = load(memory, source + start + moved)
+                if shift > -stage.reach:
+                    value = where(is_other, load(memory, target + start + at), value)
+                store(memory, target + start + at, value)
+
+
+@kernel
 def _choose(chain: Chain, stage: Entry, base: int, key: Key) -> None:
     """The Gumbel trick. The softmax is left in place of the logits, for the backward pass."""
     memory = chain.memory
@@ -316,6 +334,8 @@ def forward(chain: Chain, first: int, last: int, mode: Mode) -> None:
                 for at in range(base, base + stage.inputs * LANES, LANES):
                     kept = kept + load(memory, stage.source + at) * load(memory, chain.labels + at)
                 store(memory, stage.target + base, kept)
+            elif stage.kind == _ROLL and mode.training:
+                _roll(memory, stage, key, base + stage.source, base + stage.target, np.intp(1))
             elif stage.kind == _JITTER and mode.training:
                 for unit in range(stage.outputs):
                     at, noise = base + unit * LANES, mode.deviation * normal(split(key, unit))
@@ -346,6 +366,10 @@ def backward(chain: Chain, first: int, last_trained: int, mode: Mode) -> None:
             base, key = block * chain.stride, stage_key(mode.key, index, block)
             if stage.kind == _PRODUCT:
                 _multiply(chain, stage, base, np.True_)
+            elif stage.kind == _ROLL:
+                _roll(
+                    memory, stage, key, base + stage.delta, base + stage.source_delta, np.intp(-1)
+                )
             elif stage.kind == _SELECT:
                 delta = load(memory, stage.delta + base)
                 for at in range(base, base + stage.inputs * LANES, LANES):

@@ -45,7 +45,7 @@ class Plan:
             entry["source_delta"], entry["delta"] = deltas[index % 2], deltas[1 - index % 2]
             entry["inputs"], entry["outputs"] = sizes[index : index + 2]
             entry["channels"], entry["columns"] = stage.target.channels, sum(stage.columns)
-            entry["codes"] = -1
+            entry["width"], entry["reach"], entry["codes"] = stage.target.width, stage.reach, -1
             if any(name != "identity" for name, _ in stage.activations):
                 entry["codes"] = len(codes)
                 codes += (_CODES[name] for name, count in stage.activations for _ in range(count))

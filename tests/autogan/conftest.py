@@ -57,7 +57,7 @@ class CompiledDraws(Draws):
         self.due = [
             (index, terms[-1:] if index < len(self.g) else terms)
             for index, stage in enumerate(self.g + self.d)
-            if stage.kind in ("dropout", "jitter", "choose")
+            if stage.kind in ("dropout", "jitter", "choose", "roll")
         ]
         return self.tensor(rows), self.tensor(noise)
 

@@ -1,5 +1,6 @@
 """The contract between the engines: autograd and torch's Adam are the independent answer."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -12,11 +13,12 @@ import torch
 
 from autogan import Layer
 from autogan.activations import ACTIVATIONS
-from autogan.architecture import Layout, Span, matrices, network_stages
+from autogan.architecture import Layout, Span, Stage, matrices, network_stages
 from autogan.batches import TrainingSet
 from autogan.engines import open_engine
 from autogan.engines.compiled import CompiledEngine
 from autogan.engines.eager import TorchEngine
+from autogan.engines.modules import Random, TorchNetwork
 from autogan.genome import ROLES
 from autogan.initialisers import INITIALISERS
 from autogan.losses import LOSSES
@@ -92,6 +94,7 @@ def test_every_loss_and_activation_matches_autograd(
         {"latent": "uniform", "batch_size": 1},
         {"latent": "mixed", "batch_size": 150},
         {"instance_noise": 0.7},
+        {"lasting_noise": 0.4},
         {"annealing": 500.0},
         {"averaging": 1.0},
         {"averaging": 0},
@@ -145,9 +148,26 @@ def test_random_convolutional_gans_match(assert_engines_agree, small_genome, see
         instance_noise=rng.choice([0.0, 0.3]),
         generator=network("generator", [*dense, *rng.choice(["deconv", "conv"], 1 + seed % 3)]),
         discriminator=network("discriminator", ["conv"] * (1 + seed % 4) + other),
+        translation=seed % 5,
+        saturation=["tanh", "hardtanh"][seed // 2 % 2],
     )
     image = Shape(*rng.integers(3, 14, 2).tolist(), int(rng.choice([1, 3])))
     assert_engines_agree(genome, training_set(3 * (seed % 2), image=image), iterations=2)
+
+
+def test_translation_rolls_each_image_by_an_even_draw_of_its_own(small_genome):
+    genome, layout = replace(small_genome, translation=1), training_set(image=Shape(4, 5, 3)).layout
+    rolls = network_stages(genome, layout, "discriminator")[:2]
+    network = TorchNetwork([*rolls, Stage("embed", *rolls[0][1:3], labels=1)], np.ones(60, "f4"))
+    image, random = torch.arange(60.0), Random("cpu", torch.Generator().manual_seed(0))
+    rolled = network(image.repeat(4500, 1), torch.ones(4500, 1), random)
+    shifts = itertools.product((-1, 0, 1), repeat=2)
+    expected = (image.view(4, 5, 3).roll(shift, (0, 1)).flatten() for shift in shifts)
+    counts = [int((rolled == one).all(1).sum()) for one in expected]
+    assert sum(counts) == 4500
+    assert counts == pytest.approx([500] * 9, rel=0.15)
+    with pytest.raises(ValueError, match="not images"):
+        network_stages(genome, training_set().layout, "discriminator")
 
 
 @pytest.mark.skipif(not HAS_BFLOAT16, reason="this processor has no bfloat16")
@@ -239,6 +259,7 @@ def test_losses_match_the_published_formulas():
         "hellinger": (exp(-r) + exp(f) - 2, 1 - exp(f)),
         "least_squares": (((r - 1) ** 2 + f**2) / 2, (f - 1) ** 2 / 2),
         "wasserstein": (f - r, -f),
+        "hinge": (max(0, 1 - r) + max(0, 1 + f), -f),
     }
     ours = {name: (v.real(r) + v.fake(f), v.generator(f)) for name, v in LOSSES.items()}
     torch.testing.assert_close(ours, published)

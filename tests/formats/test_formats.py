@@ -27,7 +27,7 @@ def test_a_run_opens_samples_and_goes_on(stored, name):
     found = content(run)
     np.testing.assert_allclose(found.pop("rows"), expected.pop("rows"), rtol=1e-3, atol=1e-3)
     assert found == expected
-    further = neuroevo.search(out=folder, evaluations=6, **searches()[name] | {"space": run.space})
+    further = neuroevo.search(out=folder, evaluations=6, **searches()[name])
     assert further.log[:4] == run.log[:4]
     assert [line.status for line in further.log[4:6]] == ["ok", "ok"]
 

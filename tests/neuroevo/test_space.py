@@ -142,7 +142,7 @@ def test_toml_narrows_and_widens(tmp_path, rng):
     [
         ("loss = [", "is invalid"),
         ("loss = []", "loss: The list is empty"),
-        ('loss = ["hinge"]', "Unknown loss 'hinge'"),
+        ('loss = ["huber"]', "Unknown loss 'huber'"),
         ('los = "standard"', "Unknown key 'los'"),
         ('loss = {min = "pearson", max = "standard"}', "Names have no range"),
         ('extends = "rnn"', "Cannot extend"),
