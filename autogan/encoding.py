@@ -105,9 +105,8 @@ class Encoder:
         return rows
 
 
-def commonest(column: Rows, most: int) -> Rows:
-    """Up to that many of a column's values, the most frequent first. NaN is not one."""
-    levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+def commonest(levels: Rows, counts: NDArray[np.intp], most: int) -> Rows:
+    """Up to that many of the levels, the most frequent first."""
     return levels[np.argsort(-counts, stable=True)[:most]]
 
 

@@ -26,9 +26,9 @@ def shares(column: Rows, description: dict[str, Any]) -> list[float]:
 
 
 def _describe(column: Rows, categorical: bool) -> dict[str, Any]:
-    levels = np.unique(present := column[~np.isnan(column)])
+    levels, counts = np.unique(present := column[~np.isnan(column)], return_counts=True)
     if categorical or len(levels) <= LEVELS:
-        description = {"levels": np.sort(commonest(column, LEVELS)).tolist()}
+        description = {"levels": np.sort(commonest(levels, counts, LEVELS)).tolist()}
     else:
         low, high = np.quantile(present, [0.005, 0.995])
         low, high = (low, high) if low < high else levels[[0, -1]]

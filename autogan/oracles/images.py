@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autogan.architecture import Stage, initial_weights, matrices
 from autogan.batches import Labels, with_labels
@@ -19,7 +20,7 @@ _LAYOUT_SHARE, _LEAST_VARIANCE = 0.25, 1e-4
 _COMPONENTS = 64
 _DISCOUNT = 0.8  # Of the distance that chance gives, which would drown small faults.
 
-Features = tuple[Gaussian, Gaussian]  # Texture and layout.
+Features = list[Gaussian]  # Texture and layout.
 
 
 class _Extractor:
@@ -63,10 +64,10 @@ class _Extractor:
     def _texture(self, pixels: Floats) -> Floats:
         return np.sqrt(CompiledNetwork(self._stages).channel_means(self._weights, pixels))
 
-    def __call__(self, rows: Rows, labels: Labels | None) -> Features:
+    def __call__(self, rows: Rows, labels: Labels | None) -> list[NDArray[np.floating]]:
         pixels = self._scaled(rows)
         layout = with_labels(pixels @ self._axes / self._spread, labels, self._classes)
-        return Gaussian(self._texture(pixels) @ self._whitening), Gaussian(layout)
+        return [self._texture(pixels) @ self._whitening, layout]
 
 
 class Images(Oracle):
@@ -82,12 +83,10 @@ class Images(Oracle):
         real = reference.at_most(MOST_REAL)
         super().__init__(real)
         self._extract = reference.once(_Extractor)
-        self._real = self._extract(real.rows, real.labels)
+        features = self._extract(real.rows, real.labels)
+        self._real = list(map(Gaussian, features))
         order = np.random.default_rng(0).permutation(self.real_count)
-        halves = (
-            self._extract(real.rows[half], None if real.labels is None else real.labels[half])
-            for half in np.array_split(order, 2)
-        )
+        halves = ([Gaussian(own[half]) for own in features] for half in np.array_split(order, 2))
         # By chance alone, sets of n and m lie apart in proportion to 1 / n + 1 / m.
         self._chance = self._distances(*halves) * (1 + self.real_count / self.count) / 4
 
@@ -96,7 +95,7 @@ class Images(Oracle):
         return 100 * np.divide(apart, [own.trace or 1.0 for own in self._real])
 
     def __call__(self, samples: Rows, labels: Labels | None = None) -> float:
-        distances = self._distances(self._real, self._extract(samples, labels))
+        distances = self._distances(self._real, [*map(Gaussian, self._extract(samples, labels))])
         texture, layout = np.maximum(
             distances - _DISCOUNT * self._chance, (1 - _DISCOUNT) * distances
         )

@@ -44,7 +44,9 @@ class MixedScaling(Scaling):
             column = rows[:, index]
             levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
             if categorical and len(levels) > 1:
-                self._marked += [(index, level) for level in commonest(column, _MOST_LEVELS)]
+                self._marked += [
+                    (index, level) for level in commonest(levels, counts, _MOST_LEVELS)
+                ]
             elif len(levels) > 1:
                 ranks = (counts.cumsum() - counts / 2) / counts.sum()
                 self._ordered[index] = levels, _RANK_UNIT * (ranks - 0.5)

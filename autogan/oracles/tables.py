@@ -26,7 +26,7 @@ class Pairs:
         for index in np.arange(rows.shape[1])[spaced(rows.shape[1], _MOST_COLUMNS)].tolist():
             column = rows[~np.isnan(rows[:, index]), index]
             if reference.categorical and reference.categorical[index]:
-                edges = np.sort(commonest(column, _MOST_LEVELS))
+                edges = np.sort(commonest(*np.unique(column, return_counts=True), _MOST_LEVELS))
             else:
                 edges = np.unique(np.quantile(column, _DECILES) if len(column) else column)
             self._edges[index] = np.append(edges, np.inf)  # NaN sorts after this.

@@ -64,9 +64,9 @@ class _Fitter:
     def _number(self, column: Rows, levels: Rows, counts: Labels) -> Recipe:
         absent = np.isnan(column)
         levels, counts = levels[~np.isnan(levels)], counts[~np.isnan(levels)]
-        frequent = levels[counts >= max(_SPIKE_SHARE * counts.sum(), 5)]
+        frequent = counts >= max(_SPIKE_SHARE * counts.sum(), 5)
         most = min(_MOST_SPIKES, len(levels) - 1)
-        spikes = np.sort(commonest(column[np.isin(column, frequent)], most))
+        spikes = np.sort(commonest(levels[frequent], counts[frequent], most))
         rest = levels[~np.isin(levels, spikes)]
         recipe = Recipe(
             levels=tuple(spikes.tolist()),

@@ -25,7 +25,7 @@ def test_a_genome_is_a_value_with_json_in_and_out(small_genome):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"loss": "hinge"}, "Unknown loss 'hinge'"),
+        ({"loss": "huber"}, "Unknown loss 'huber'"),
         ({"loss": ["standard"]}, "Unknown loss"),
         ({"lose": "standard"}, "unknown key 'lose'"),
         ({"batch_size": 1.0}, "batch_size must be a whole number"),
