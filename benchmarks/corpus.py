@@ -27,7 +27,7 @@ ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
 PRIORS = ROOT / "neuroevo" / "priors"
 ROUNDS = {"points": 3, "arrays": 5, "tables": 5, "images": 3}
-EVALUATIONS = {"points": 120, "arrays": 120, "tables": 36, "images": 50}
+EVALUATIONS = {"points": 120, "arrays": 120, "tables": 36, "images": 32}
 SPACES = {
     kind: neuroevo.Space.load({"images": "cnn", "tables": "tables"}.get(kind, "mlp"))
     for kind in ROUNDS

@@ -1,10 +1,13 @@
 """The problems of the corpus. No test problem of another benchmark is among them."""
 
+import itertools
 from dataclasses import replace
 from pathlib import Path
 
+import matplotlib
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+from scipy import ndimage
 from sklearn import datasets
 from statsmodels.datasets import fair, randhie
 
@@ -84,6 +87,35 @@ def resized(images: np.ndarray, side: int = SIDE) -> np.ndarray:
     return np.stack([Image.fromarray(image).resize((side, side)) for image in images])
 
 
+def letters(count: int) -> np.ndarray:
+    """Strokes: ten letters in four of Matplotlib's fonts, randomly slanted, warped and bolded."""
+    fonts, depths = Path(matplotlib.get_data_path(), "fonts", "ttf"), []
+    names = ("DejaVuSans", "DejaVuSansMono-Oblique", "cmss10", "STIXGeneralItalic")
+    for name, letter in itertools.product(names, "aeghksRWyJ"):
+        page, font = Image.new("L", (160, 160)), ImageFont.truetype(fonts / f"{name}.ttf", 80)
+        ImageDraw.Draw(page).text((80, 80), letter, 255, font, "mm")
+        ink = np.pad(np.array(ImageOps.pad(page.crop(page.getbbox()), (36, 36))) > 100, 10)
+        depths.append(ndimage.distance_transform_edt(ink) - ndimage.distance_transform_edt(~ink))
+    rng, pixels, images = np.random.default_rng(0), 2 * np.indices((28, 28)) - 27, []
+    for index in rng.integers(len(depths), size=count):
+        slant = np.eye(2) + rng.normal(0, [[0.04, 0.1], [0.2, 0.1]])
+        warp = ndimage.gaussian_filter(rng.normal(0, 18, pixels.shape), (0, 3, 3))
+        places = np.tensordot(slant, pixels, 1) + warp + 27.5
+        depth = ndimage.map_coordinates(depths[index], places, order=1, mode="nearest")
+        images.append((depth + rng.normal(2, 0.5)) / 3)
+    return (255 * np.clip(images, 0, 1)).astype(np.uint8)
+
+
+def cutouts(photos: np.ndarray, strokes: np.ndarray) -> np.ndarray:
+    """Texture within an outline: grey crops of the photos, seen through the blurred strokes."""
+    grey = photos.mean(3)
+    crops = np.vstack(
+        [a[:, i : i + 28, i : i + 28] for a in (grey, grey[..., ::-1]) for i in (0, 4)]
+    )
+    masks = (ndimage.gaussian_filter(strokes.astype(float), (0, 3, 3)) - 45) / 8
+    return (np.random.default_rng(0).choice(masks.clip(0, 1), len(crops)) * crops).astype(np.uint8)
+
+
 def image_problems(data: Path) -> list[Dataset]:
     """`data` holds `images/cifar10.npz` and `oversampling/kmnist12_1000_0.1.npz`."""
     digits = datasets.load_digits()
@@ -93,7 +125,8 @@ def image_problems(data: Path) -> list[Dataset]:
     sides = (kmnist, kmnist[:, ::-1])
     turned = np.vstack([np.rot90(side, k, (1, 2)) for side in sides for k in range(4)])
     arrays = {
-        "kmnist28": (turned, None),
+        "letters28": (letters(8000), None),
+        "cutouts28": (cutouts(cifar, turned), None),
         "digits14": (small, digits.target),
         "kmnist14": (resized(turned), None),
         "cifar14": (resized(np.vstack([cifar, cifar[:, :, ::-1]])), None),
