@@ -23,7 +23,8 @@ from benchmarks.common import ROOT, table
 from benchmarks.plain import plain_training
 
 # Without the genes that the plain loop leaves out.
-CONVOLUTIONAL = {"extends": "cnn", "annealing": 0.0, "instance_noise": 0.0, "latent": "normal"} | {
+CONVOLUTIONAL = {"extends": "cnn", "latent": "normal", "translation": 0} | {
+    **dict.fromkeys(("annealing", "instance_noise", "lasting_noise"), 0.0),
     "networks": {"depth": [1, 2], "layers": {"size": {"min": 16, "max": 64, "log": True}}},
     "generator": {"layers": {"kind": "deconv"}},
     "discriminator": {"layers": {"kind": "conv"}},

@@ -54,7 +54,7 @@ def plain_network(genome: Genome, layout: Layout, role: str) -> nn.Sequential:
 def plain_training(genome: Genome, rows: torch.Tensor, layout: Layout) -> Iterator[nn.Module]:
     """Yields the generator after each iteration, on the device of the encoded `rows`.
 
-    It computes no needless gradient. Of the genes, it leaves out annealing, instance noise and
+    It computes no needless gradient. Of the genes, it leaves out annealing, noise and
     translation.
     """
     loss, batch, device = LOSSES[genome.loss], genome.batch_size, rows.device

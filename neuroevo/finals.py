@@ -22,8 +22,8 @@ class Finals:
     space: Space
 
     def _restart(self, leader: Evaluation) -> Proposal:
-        """Races favour narrow convolutions with no dropout. In a long training those level off, as
-        D learns the images by heart."""
+        """Races favour narrow networks with no dropout, and noise that hides fine detail. In a long
+        training those level off: D learns the images by heart, and G never learns the detail."""
         genome = leader.genome
         if self.space.settings.scale_up:
             genome = scaled_up(genome, self.space)

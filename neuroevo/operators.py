@@ -146,11 +146,13 @@ def crossover(a: Genome, b: Genome) -> tuple[Genome, Genome]:
 
 
 def scaled_up(genome: Genome, space: Space) -> Genome:
-    """Half as wide again, as nearly as the space allows, and with the most dropout that it does."""
+    """Half as wide again, with the most dropout and the least lasting noise, within the space."""
     for gene, layer, value in gene_values(genome):
         domain = space.domains[gene]
         if gene.name == "dropout":
             genome = with_gene(genome, gene, layer, max(value, *domain.examples))
+        elif gene.name == "lasting_noise":
+            genome = with_gene(genome, gene, layer, min(value, *domain.examples))
         elif gene.name == "size":
             wanted = round(_WIDENING * value)
             options = (n for n in (value, *domain.examples, wanted) if n in domain)

@@ -213,12 +213,13 @@ def test_scaling_up_stays_in_the_space_and_narrows_nothing(name, rng):
 def test_one_finalist_is_scaled_up(tmp_path):
     settings = {"work": 1e4, "rungs": [], "iterations": 200}
     networks = {"generator": [{"kind": "deconv", "size": 8}], "discriminator": [{"size": 12}]}
-    start = {role: {"layers": layers} for role, layers in networks.items()}
+    start = {role: {"layers": layers} for role, layers in networks.items()} | {"lasting_noise": 0.2}
     options = {"space": {"extends": "cnn", "settings": settings}, "start": start, "evaluations": 1}
     run = neuroevo.search("digits", out=tmp_path / "run", workers=1, report=False, **options)
     layers = {line.operator: line.genome.discriminator.layers[0] for line in run.log}
     found = {operator: (layer.size, layer.dropout) for operator, layer in layers.items()}
     assert found == {"start": (12, 0), "continue": (12, 0), "scale_up": (18, 0.2)}
+    assert [line.genome.lasting_noise for line in run.log if line.operator == "scale_up"] == [0]
 
 
 def test_the_image_oracle_notices_missing_classes_wrong_labels_blur_and_speckle(rng):
