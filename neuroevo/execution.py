@@ -81,12 +81,9 @@ def _open(store: Store, plan: Plan, test: Reference) -> Plan:
     """Start the run or check that it is this one. A shipped prior may have changed since."""
     settings, prior, source = plan.settings(), plan.prior, plan.dataset.path
     if not store.exists:
-        data: dict[str, Any] = {
-            "name": plan.dataset.name,
-            "source": source and str(source.resolve()),
-        }
-        data |= {"preview": make_preview(plan.dataset, test), "builtin_spaces": builtin_spaces()}
-        store.create({"settings": settings, **data})
+        data = {"name": plan.dataset.name, "source": source and str(source.resolve())}
+        copies = {"preview": make_preview(plan.dataset, test), "builtin_spaces": builtin_spaces()}
+        store.create({"settings": settings, **data, **copies})
     elif changes := list(differences(_stored_settings(store), settings)):
         kept = f" (its prior is kept in {store.prior_path})" if store.prior_path.exists() else ""
         raise ValueError(

@@ -250,13 +250,14 @@ def _add_embedding_gradient(chain: Chain, stage: Entry, base: int) -> None:
 
 
 @kernel
-def _roll(memory: Floats, stage: Entry, key: Key, source: int, target: int, sign: int) -> None:
-    """Each lane takes the pass for its own shift. The opposite `sign` undoes it."""
-    line = stage.width * stage.channels * LANES
+def _roll(memory: Floats, stage: Entry, base: int, key: Key, backward: np.bool_) -> None:
+    """Each lane takes the pass for its own shift. Deltas move the opposite way."""
+    source, target = (stage.delta, stage.source_delta) if backward else (stage.source, stage.target)
+    line, sign = stage.width * stage.channels * LANES, -1 if backward else 1
     drawn = rint((uniform(split(key, 0)) - 0.5) * (2 * stage.reach + 1))
     for shift in range(-stage.reach, stage.reach + 1):
         is_other, step = drawn - shift, sign * shift * stage.channels * LANES % line
-        for start in range(0, stage.outputs * LANES, line):
+        for start in range(base, base + stage.outputs * LANES, line):
             for at in range(0, line, LANES):
                 moved = at + step if at + step < line else at + step - line
                 value = load(memory, source + start + moved)
@@ -335,7 +336,7 @@ def forward(chain: Chain, first: int, last: int, mode: Mode) -> None:
                     kept = kept + load(memory, stage.source + at) * load(memory, chain.labels + at)
                 store(memory, stage.target + base, kept)
             elif stage.kind == _ROLL and mode.training:
-                _roll(memory, stage, key, base + stage.source, base + stage.target, np.intp(1))
+                _roll(memory, stage, base, key, np.False_)
             elif stage.kind == _JITTER and mode.training:
                 for unit in range(stage.outputs):
                     at, noise = base + unit * LANES, mode.deviation * normal(split(key, unit))
@@ -367,9 +368,7 @@ def backward(chain: Chain, first: int, last_trained: int, mode: Mode) -> None:
             if stage.kind == _PRODUCT:
                 _multiply(chain, stage, base, np.True_)
             elif stage.kind == _ROLL:
-                _roll(
-                    memory, stage, key, base + stage.delta, base + stage.source_delta, np.intp(-1)
-                )
+                _roll(memory, stage, base, key, np.True_)
             elif stage.kind == _SELECT:
                 delta = load(memory, stage.delta + base)
                 for at in range(base, base + stage.inputs * LANES, LANES):
