@@ -28,7 +28,7 @@ from autogan.watcher import Watcher
 class Training:
     """`stop_reason` is `patience`, `iterations`, `pruned`, `diverged` or `time`.
 
-    Seconds are CPU time, but on a GPU wall time.
+    Seconds are the CPU time of one thread, but on a GPU wall time.
     """
 
     checkpoint: Checkpoint
@@ -47,6 +47,7 @@ def train(
     deadline: float = math.inf,
     engine: str = "auto",
     device: str = "cpu",
+    threads: int = 1,
     watchers: Sequence[Watcher[Floats]] = (),
 ) -> Training:
     """Train until the schedule says stop, or until one more unit would pass `deadline`.
@@ -54,7 +55,7 @@ def train(
     The deadline is a value of `time.time()`. The first unit is trained whatever the time. Training
     goes on until any other `watchers` have stopped too, which changes nothing in the result.
     """
-    with open_engine(genome, task.data, start.gan, engine, device, task.e_gan) as runner:
+    with open_engine(genome, task.data, start.gan, engine, device, task.e_gan, threads) as runner:
         return _follow(runner, genome, task, schedule, start, deadline, watchers)
 
 

@@ -157,6 +157,7 @@ def train(
     iterations: int | None = None,
     e_gan: float | None = None,
     seed: int = 0,
+    workers: int | None = None,
     device: str = "auto",
     report: bool = True,
     verbose: bool = True,
@@ -165,7 +166,7 @@ def train(
     """Train one GAN as a search trains a finalist, until its oracle stops improving.
 
     The space gives the scaling, the schedule and any gene that a genome in JSON leaves out. The
-    genome need not lie within it.
+    genome need not lie within it. It may use as many cores as `workers`, by default all.
     """
     began = clock.time() if began is None else began
     seconds = math.inf if time is None else parse_time(time)
@@ -181,6 +182,6 @@ def train(
     plan = Plan(dataset, chosen, oracle, seed, schedule, [], first, e_gan=e_gan)
     description = f"oracle {_label(oracle)}, seed {seed}" if verbose else None
     run = execute(
-        plan.with_fixed_length(iterations), budget, store, Placement(1, device), description
+        plan.with_fixed_length(iterations), budget, store, Placement(workers, device), description
     )
     return _reported(run) if report else run

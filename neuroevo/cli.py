@@ -45,12 +45,13 @@ _OPTIONS: dict[str, tuple[str, type, str]] = {
     "start": ("GENOME.json", str, "the first genome to try"),
     "seed": ("S", int, "default: 0"),
     "window": ("W", int, "jobs under way at once (default: the space's); raise it for many cores"),
-    "workers": ("N", int, "GANs at once (default: one per core, or the window on a GPU)"),
+    "workers": ("N", int, "cores to use (default: all), or GANs at once on a GPU"),
     "device": ("auto|cpu|cuda", str, "default: auto, which takes any GPU for images or wide data"),
     "scheduler": ("ADDRESS", str, "run on the Dask cluster there, such as tcp://node1:8786"),
 }
 _TRAIN_ONLY = ("genome", "e-gan")
-_SHARED = ("out", "space", "oracle", "target", "size", "time", "iterations", "seed", "device")
+_SHARED = ("out", "space", "oracle", "target", "size", "time", "iterations", "seed")
+_PLACEMENT = ("workers", "device")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -82,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     search = command("search", "search for the best GAN; run it again to resume or extend")
     train = command("train", "train one GAN until it stops improving")
     search_options = [name for name in _OPTIONS if name not in _TRAIN_ONLY]
-    for sub, names in ((search, search_options), (train, (*_TRAIN_ONLY, *_SHARED))):
+    for sub, names in ((search, search_options), (train, (*_TRAIN_ONLY, *_SHARED, *_PLACEMENT))):
         sub.add_argument("data", metavar="DATA", help=_DATA)
         for name in names:
             metavar, kind, text = _OPTIONS[name]

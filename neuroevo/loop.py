@@ -45,11 +45,11 @@ class Loop:
         self.results: list[Evaluation] = []
         self._advance()
 
-    def _submit(self, job: Job, deadline: float) -> None:
+    def _submit(self, job: Job, deadline: float, threads: int) -> None:
         start = job.proposal.start
         states = {number: self._store.state(self.results[number]) for number in {*start.values()}}
         sources = {role: (self.results[n].genome, states[n]) for role, n in start.items()}
-        self._workers.submit(Order(job, sources, deadline))
+        self._workers.submit(Order(job, sources, deadline, threads))
 
     def _advance(self) -> None:
         """Take in the results that now follow without a gap."""
@@ -121,7 +121,7 @@ class Loop:
                 if out_of_time or len(workers) >= 2 * workers.count:
                     break
                 job = self._unfinished[number] = sequence.next_job(self.results)
-                self._submit(job, budget.last_call(reserve))
+                self._submit(job, budget.last_call(reserve), max(workers.cores // workers.count, 1))
             if not len(workers):
                 return
             for evaluation, checkpoint in workers.collect(_PATIENCE):
@@ -133,13 +133,13 @@ class Loop:
             self._progress.update(len(self.results), self._best)
 
     def finish(self) -> None:
-        """Train the finalists, and forget those of a shorter search."""
+        """Train the finalists, and forget those of a shorter search. Each takes any idle cores."""
         jobs, stored = self._finals.jobs(self._leaders, self.results), self._finalists
         due = [j for j in jobs if j.seed not in stored or stored[j.seed].stop_reason == "time"]
         count, now = self._workers.count, time.time()
         for index, job in enumerate(due):
             share = (index // count + 1) / math.ceil(len(due) / count)
-            self._submit(job, now + (self._budget.end - now) * share)
+            self._submit(job, now + (self._budget.end - now) * share, self._workers.cores)
         while len(self._workers):
             self._progress.finalists(len(due) - len(self._workers), len(due))
             for outcome in self._workers.collect(_PATIENCE):

@@ -26,8 +26,8 @@ _borrowed: dict[str, tuple[Task, str]] = {}
 class Order:
     """A job with all that it needs but the task. Dask would take a tuple or a dataclass apart."""
 
-    def __init__(self, job: Job, sources: Sources, deadline: float) -> None:
-        self.job, self.sources, self.deadline = job, sources, deadline
+    def __init__(self, job: Job, sources: Sources, deadline: float, threads: int) -> None:
+        self.job, self.sources, self.deadline, self.threads = job, sources, deadline, threads
 
 
 class NotInstalled(Exception):
@@ -51,7 +51,7 @@ def run_order(key: str, order: Order, data: bytes | None = None) -> Outcome:
     if (assignment := _installed.get(key) or _borrowed.get(key)) is None:
         raise NotInstalled
     task, device = assignment
-    return evaluate(order.job, task, order.sources, order.deadline, device)
+    return evaluate(order.job, task, order.sources, order.deadline, device, order.threads)
 
 
 def _start(job: Job, task: Task, sources: Sources) -> Checkpoint:
@@ -98,13 +98,20 @@ def failure(job: Job, task: Task, error: str | None) -> Evaluation:
 
 
 def evaluate(
-    job: Job, task: Task, sources: Sources, deadline: float = math.inf, device: str = "cpu"
+    job: Job,
+    task: Task,
+    sources: Sources,
+    deadline: float = math.inf,
+    device: str = "cpu",
+    threads: int = 1,
 ) -> Outcome:
     """Train a job. A failure is a result like any other, unless a retry may mend it."""
     genome, pairing, began = job.proposal.genome, job.proposal.pairing, time.thread_time()
     try:
         start = _start(job, task, sources)
-        training = train(genome, task, job.schedule, start, deadline=deadline, device=device)
+        training = train(
+            genome, task, job.schedule, start, deadline=deadline, device=device, threads=threads
+        )
         gan, error_rate = training.checkpoint.gan, None
         if pairing is not None and gan.is_finite:
             # Rivals meet the same generators only as they were before each trained them further.

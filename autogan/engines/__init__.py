@@ -45,13 +45,15 @@ def open_engine(
     engine: str = "auto",
     device: str = "cpu",
     e_gan: float | None = None,
+    threads: int = 1,
 ) -> AbstractContextManager[Engine]:
     """`auto` is `compiled` on the CPU, and on a GPU `interleaved`: torch, replayed as a graph
-    beside other threads' trainings. E-GAN's choices need the host, so it runs on plain `torch`."""
+    beside other threads' trainings. E-GAN's choices need the host, so it runs on plain `torch`.
+    `threads` is the most that the compiled engine may use."""
     if engine not in ENGINES:
         raise ValueError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
     if engine in ("auto", "compiled") and device == "cpu" and e_gan is None:
-        return nullcontext(CompiledEngine(genome, data, state))
+        return nullcontext(CompiledEngine(genome, data, state, threads=threads))
     if engine == "compiled":
         raise ValueError(
             "The compiled engine runs only plain GANs on the CPU. Use the engine auto."

@@ -9,10 +9,12 @@ from autogan.architecture import Stage, network_stages
 from autogan.batches import TrainingSet
 from autogan.engines import kernels
 from autogan.engines.plan import Plan
+from autogan.engines.staffing import Staffing
 from autogan.genome import ROLES, Genome
 from autogan.losses import LOSSES
 from autogan.noise import LATENTS, Key
 from autogan.simd.products import HAS_BFLOAT16
+from autogan.simd.team import Team, run_together
 from autogan.simd.vector import LANES, Floats
 from autogan.state import AVERAGE, WEIGHTS, GANState, NetworkState
 from autogan.updates import weight_bound
@@ -48,17 +50,23 @@ class CompiledNetwork:
 
 class CompiledEngine:
     """With `bfloat16`, the factors of wide convolutions are rounded to that while training. Sums,
-    weights and everything else stay in float32."""
+    weights and everything else stay in float32. No result depends on `threads`, a limit."""
 
     clock = time.thread_time
 
     def __init__(
-        self, genome: Genome, data: TrainingSet, state: GANState, bfloat16: bool = True
+        self,
+        genome: Genome,
+        data: TrainingSet,
+        state: GANState,
+        bfloat16: bool = True,
+        threads: int = 1,
     ) -> None:
         networks = g, d = [network_stages(genome, data.layout, role) for role in ROLES]
         plan = Plan(networks, data.layout.classes, genome.batch_size, bfloat16 and HAS_BFLOAT16)
         self._chain, self._columns, self._done = plan.chain, data.columns, 0
         self._generator = CompiledNetwork(g, data.layout.classes)
+        self._staffing = Staffing(threads)
         self._game = kernels.Game(
             first_of_d=len(g),
             first_of_d_weights=len(g) + next(i for i, stage in enumerate(d) if stage.parameters),
@@ -90,8 +98,14 @@ class CompiledEngine:
             self._optimisers.append(optimiser)
 
     def advance(self, iterations: int) -> None:
-        g, d = self._optimisers
-        kernels.advance(self._chain, self._game, self._columns, g, d, self._done, iterations)
+        self._staffing.run(self.advance_with, iterations)
+
+    def advance_with(self, iterations: int, threads: int) -> None:
+        def work(team: Team) -> None:
+            chain, (g, d) = self._chain._replace(team=team), self._optimisers
+            kernels.advance(chain, self._game, self._columns, g, d, self._done, iterations)
+
+        run_together(work, threads)
         self._done += iterations
 
     def generate(self, inputs: Floats) -> Floats:

@@ -14,6 +14,7 @@ from autogan.losses import FAKE, GENERATOR, REAL, loss_slopes
 from autogan.noise import Key, fill_noise, split
 from autogan.simd.functions import exp
 from autogan.simd.jit import entry, inline, kernel
+from autogan.simd.team import meet, own
 from autogan.simd.vector import (
     FLUSH_DENORMALS,
     LANES,
@@ -77,20 +78,23 @@ def _add_gradient(
     """Draw a batch, and add the gradient of one term of the loss."""
     memory, stages = chain.memory, chain.stages
     key, data = batch_key(game.seed, iteration, update), stages[game.first_of_d]
-    for block in range(chain.blocks):
-        base, own = block * chain.stride, split(key, block)
-        fill_rows(memory, base + chain.labels, columns, data.inputs, len(columns), own)
+    for block in own(chain.team, chain.blocks):
+        base, draw = block * chain.stride, split(key, block)
+        fill_rows(memory, base + chain.labels, columns, data.inputs, len(columns), draw)
         if term == REAL:
-            fill_rows(memory, base + data.source, columns, np.intp(0), data.inputs, own)
+            fill_rows(memory, base + data.source, columns, np.intp(0), data.inputs, draw)
         else:
-            fill_noise(memory, base + stages[0].source, game.latent, game.latent_size, own)
+            fill_noise(memory, base + stages[0].source, game.latent, game.latent_size, draw)
+    meet(chain.team)
     deviation = _noise_deviation(game.instance_noise, game.lasting_noise, iteration)
     mode = Mode(True, pass_key(key, term), deviation)
     forward(chain, game.first_of_d if term == REAL else 0, len(stages), mode)
-    for base in range(0, chain.blocks * chain.stride, chain.stride):
+    for block in own(chain.team, chain.blocks):
+        base = block * chain.stride
         slope = loss_slopes(game.loss, load(memory, base + stages[-1].target))[term]
         share = load(memory, base + chain.share)
         store(memory, base + stages[-1].delta, where(share, share * slope, 0))
+    meet(chain.team)
     if term == GENERATOR:
         backward(chain, np.intp(0), game.first_of_d, mode)
     else:
@@ -98,13 +102,14 @@ def _add_gradient(
 
 
 @kernel
-def _step(memory: Floats, network: Optimiser, iteration: int, step: int) -> None:
+def _step(chain: Chain, network: Optimiser, iteration: int, step: int) -> None:
     """Apply Adam's `step`-th update, clip, average, and clear the gradient."""
-    beta1, beta2, length = network.beta1, network.beta2, network.length
+    memory, beta1, beta2, length = chain.memory, network.beta1, network.beta2, network.length
     rate = _annealed_rate(network.learning_rate, network.annealing, iteration) / (1 - beta1**step)
     unbias = 1 / math.sqrt(1 - beta2**step)
     decay = _average_decay(network.averaging, step)
-    for at in range(network.start, network.start + length, LANES):
+    for vector in own(chain.team, length // LANES):
+        at = network.start + vector * LANES
         gradient = load(memory, at + GRADIENT * length)
         momentum = beta1 * load(memory, at + MOMENTUM * length) + (1 - beta1) * gradient
         variance = beta2 * load(memory, at + VARIANCE * length) + (1 - beta2) * gradient * gradient
@@ -116,6 +121,7 @@ def _step(memory: Floats, network: Optimiser, iteration: int, step: int) -> None
         store(memory, at + VARIANCE * length, variance)
         store(memory, at + AVERAGE * length, average)
         store(memory, at + GRADIENT * length, splat(0))
+    meet(chain.team)
 
 
 @entry
@@ -129,10 +135,10 @@ def advance(
         for update in range(d.updates):
             for term in range(REAL, FAKE + 1):
                 _add_gradient(chain, game, columns, term, iteration, update)
-            _step(chain.memory, d, iteration, d.initial_steps + passed * d.updates + update + 1)
+            _step(chain, d, iteration, d.initial_steps + passed * d.updates + update + 1)
         for update in range(g.updates):
             _add_gradient(chain, game, columns, np.intp(GENERATOR), iteration, d.updates + update)
-            _step(chain.memory, g, iteration, g.initial_steps + passed * g.updates + update + 1)
+            _step(chain, g, iteration, g.initial_steps + passed * g.updates + update + 1)
     swap_float_mode(floats)
 
 
@@ -165,15 +171,15 @@ def learn(chain: Chain, columns: Floats, network: Optimiser, seed: Key, steps: i
     for step in range(steps):
         key = batch_key(seed, step, 0)
         for block in range(chain.blocks):
-            base, own = block * chain.stride, split(key, block)
-            fill_rows(chain.memory, base + first.source, columns, np.intp(0), first.inputs, own)
-            fill_rows(chain.memory, base + chain.labels, columns, first.inputs, len(columns), own)
+            base, draw = block * chain.stride, split(key, block)
+            fill_rows(chain.memory, base + first.source, columns, np.intp(0), first.inputs, draw)
+            fill_rows(chain.memory, base + chain.labels, columns, first.inputs, len(columns), draw)
         mode = Mode(True, pass_key(key, 0), 0.0)
         forward(chain, np.intp(0), len(chain.stages), mode)
         for block in range(chain.blocks):
             _supervise(chain, block * chain.stride)
         backward(chain, np.intp(0), len(chain.stages), mode)
-        _step(chain.memory, network, step, step + 1)
+        _step(chain, network, step, step + 1)
     swap_float_mode(floats)
 
 

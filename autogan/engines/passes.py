@@ -2,6 +2,7 @@
 
 One compilation serves every architecture, because a chain of stages reaches these kernels as tables
 of offsets into a single float32 array. A buffer holds a vector of `LANES` rows for each feature.
+A whole team calls each of them, and has met again when it returns from `forward` or `backward`.
 """
 
 import math
@@ -25,6 +26,7 @@ from autogan.noise import Key, normal, split
 from autogan.simd.functions import exp, log
 from autogan.simd.jit import inline, kernel
 from autogan.simd.products import add_outer, multiply, pack
+from autogan.simd.team import Team, groups, meet, own, within
 from autogan.simd.vector import (
     LANES,
     Floats,
@@ -79,6 +81,7 @@ class Chain(NamedTuple):
     labels: int
     classes: int
     share: int
+    team: Team
 
 
 class Mode(NamedTuple):
@@ -94,6 +97,12 @@ def stage_key(key: Key, stage: int, block: int) -> Key:
     return split(split(key, stage), block)
 
 
+@inline
+def _pack(chain: Chain, start: int, vectors: int, apart: int, shift: int) -> None:
+    part = own(chain.team, vectors)
+    pack(chain.memory, start + part.start * LANES, len(part) * LANES, np.intp(apart), shift)
+
+
 @kernel
 def _multiply(chain: Chain, stage: Entry, base: int, transposed: np.bool_) -> None:
     memory, shift = chain.memory, stage.shift
@@ -104,26 +113,36 @@ def _multiply(chain: Chain, stage: Entry, base: int, transposed: np.bool_) -> No
         out, size, rows, first = stage.target, stage.outputs, stage.rows, stage.by_target
         steps, factor, length = (stage.columns, np.intp(1)), stage.source, stage.inputs
     if shift:
-        pack(memory, base + factor, length * LANES, np.intp(LANES), shift)
-    if shift and not base:
-        pack(memory, stage.weights, stage.rows * stage.columns, steps[1], shift)
-    for position in range(size // rows):
+        _pack(chain, base + factor, length, LANES, shift)
+        if not base:
+            _pack(chain, stage.weights, -(-stage.rows * stage.columns // LANES), steps[1], shift)
+        meet(chain.team)
+    units = own(chain.team, size)
+    for position in groups(units, rows):
         start, end = chain.bounds[first + position], chain.bounds[first + position + 1]
         packed = start if not shift else end if transposed else end - 1  # All but the bias.
         at, links = base + out + position * rows * LANES, (base, start, packed, end)
-        multiply(memory, chain.links, at, rows, stage.weights, steps, links, shift)
+        part = within(units, position, rows)
+        multiply(memory, chain.links, at, part, stage.weights, steps, links, shift)
 
 
 @kernel
 def _add_weight_gradient(chain: Chain, stage: Entry) -> None:
-    for base in range(0, chain.blocks * chain.stride if stage.shift else 0, chain.stride):
-        for start, size in ((stage.source, stage.inputs), (stage.delta, stage.outputs)):
-            pack(chain.memory, base + start, size * LANES, np.intp(LANES // 2), stage.shift)
+    if stage.shift:
+        for base in range(0, chain.blocks * chain.stride, chain.stride):
+            for start, size in ((stage.source, stage.inputs), (stage.delta, stage.outputs)):
+                _pack(chain, base + start, size, LANES // 2, stage.shift)
+        meet(chain.team)
+    bias = stage.taps - 1
     for tap in range(stage.taps):
         links = (chain.bounds[stage.by_tap + tap], chain.bounds[stage.by_tap + tap + 1])
-        out = (stage.gradient + tap * stage.depth, stage.rows, stage.columns)
-        shift = stage.shift if tap < stage.taps - 1 else 0
+        rows, shift = own(chain.team, stage.rows), 0
+        if tap < bias:
+            rows, shift = within(own(chain.team, bias * stage.rows), tap, stage.rows), stage.shift
+        out = (stage.gradient + tap * stage.depth, rows, stage.columns)
         add_outer(chain.memory, chain.links, out, links, chain.blocks, chain.stride, shift)
+    if stage.shift:
+        meet(chain.team)
 
 
 @inline
@@ -142,17 +161,18 @@ def _take_sum(memory: Floats, at: int) -> float:
 def _measure(chain: Chain, stage: Entry, training: bool) -> None:
     """Find each channel's centre and inverse deviation: the batch's own, or the running ones."""
     memory, positions = chain.memory, stage.outputs // stage.channels
+    channels = own(chain.team, stage.channels)
     for block in range(chain.blocks if training else 0):
-        at, share = block * chain.stride, load(memory, block * chain.stride + chain.share)
-        for _ in range(positions):
-            for channel in range(stage.channels):
+        base, share = block * chain.stride, load(memory, block * chain.stride + chain.share)
+        for position in range(positions):
+            for channel in channels:
+                at = base + (position * stage.channels + channel) * LANES
                 # Sums about one of the values lose nothing to cancellation.
                 x = load(memory, stage.source + at) - memory[stage.source + channel * LANES]
                 sums = stage.statistics + channel * STATISTICS * LANES
                 _add(memory, sums + _FIRST_SUM, where(share, share * x, 0))
                 _add(memory, sums + _SECOND_SUM, where(share, share * x * x, 0))
-                at += LANES
-    for channel in range(stage.channels):
+    for channel in channels:
         row = stage.weights + channel * stage.columns
         sums = stage.statistics + channel * STATISTICS * LANES
         mean, variance = float(memory[row + MEAN]), float(memory[row + SPREAD])
@@ -165,6 +185,7 @@ def _measure(chain: Chain, stage: Entry, training: bool) -> None:
             memory[row + SPREAD] += NORM_MOMENTUM * (unbiased - memory[row + SPREAD])
         store(memory, sums + _CENTRE, splat(mean))
         store(memory, sums + _INVERSE, splat(1 / math.sqrt(variance + NORM_EPSILON)))
+    meet(chain.team)
 
 
 @inline
@@ -173,9 +194,11 @@ def _standardised(memory: Floats, at: int, sums: int) -> Vector:
 
 
 @kernel
-def _normalise(memory: Floats, stage: Entry, at: int) -> None:
-    for _ in range(stage.outputs // stage.channels):
-        for channel in range(stage.channels):
+def _normalise(chain: Chain, stage: Entry, base: int) -> None:
+    memory, units = chain.memory, own(chain.team, stage.outputs)
+    at = base + units.start * LANES
+    for position in groups(units, stage.channels):
+        for channel in within(units, position, stage.channels):
             row = stage.weights + channel * stage.columns
             sums = stage.statistics + channel * STATISTICS * LANES
             x = _standardised(memory, stage.source + at, sums)
@@ -186,17 +209,17 @@ def _normalise(memory: Floats, stage: Entry, at: int) -> None:
 @kernel
 def _normalise_backward(chain: Chain, stage: Entry, trained: bool) -> None:
     memory, positions = chain.memory, stage.outputs // stage.channels
+    channels = own(chain.team, stage.channels)
     for block in range(chain.blocks):
-        at = block * chain.stride
-        for _ in range(positions):
-            for channel in range(stage.channels):
+        for position in range(positions):
+            for channel in channels:
+                at = block * chain.stride + (position * stage.channels + channel) * LANES
                 sums = stage.statistics + channel * STATISTICS * LANES
                 delta = load(memory, stage.delta + at)
                 x = _standardised(memory, stage.source + at, sums)
                 _add(memory, sums + _FIRST_SUM, delta)
                 _add(memory, sums + _SECOND_SUM, delta * x)
-                at += LANES
-    for channel in range(stage.channels):
+    for channel in channels:
         for column, place in ((SHIFT, _FIRST_SUM), (SCALE, _SECOND_SUM)):
             at = stage.statistics + channel * STATISTICS * LANES + place
             gradient = total(load(memory, at))
@@ -204,17 +227,17 @@ def _normalise_backward(chain: Chain, stage: Entry, trained: bool) -> None:
             if trained:
                 memory[stage.gradient + channel * stage.columns + column] += gradient
     for block in range(chain.blocks):
-        at, share = block * chain.stride, load(memory, block * chain.stride + chain.share)
-        for _ in range(positions):
-            for channel in range(stage.channels):
+        share = load(memory, block * chain.stride + chain.share)
+        for position in range(positions):
+            for channel in channels:
+                at = block * chain.stride + (position * stage.channels + channel) * LANES
                 sums = stage.statistics + channel * STATISTICS * LANES
                 x = _standardised(memory, stage.source + at, sums)
                 common = load(memory, sums + _FIRST_SUM) + x * load(memory, sums + _SECOND_SUM)
                 scale = memory[stage.weights + channel * stage.columns + SCALE]
-                own = load(memory, stage.delta + at) - share * common
-                store(memory, stage.source_delta + at, scale * load(memory, sums + _INVERSE) * own)
-                at += LANES
-    for channel in range(stage.channels):
+                rest = load(memory, stage.delta + at) - share * common
+                store(memory, stage.source_delta + at, scale * load(memory, sums + _INVERSE) * rest)
+    for channel in channels:
         for place in (_FIRST_SUM, _SECOND_SUM):
             store(memory, stage.statistics + channel * STATISTICS * LANES + place, splat(0))
 
@@ -225,7 +248,7 @@ def _scale_each(
 ) -> None:
     """The stages that multiply each value by a factor, which also multiplies its delta."""
     memory = chain.memory
-    for unit in range(stage.outputs):
+    for unit in own(chain.team, stage.outputs):
         factor = splat(1)
         if stage.kind == _DROPOUT and training:
             factor = (uniform(split(key, unit)) > stage.rate) * (1 / (1 - stage.rate))
@@ -241,24 +264,25 @@ def _scale_each(
 @kernel
 def _add_embedding_gradient(chain: Chain, stage: Entry, base: int) -> None:
     memory = chain.memory
-    for unit in range(stage.outputs):
+    for unit in own(chain.team, stage.outputs):
         at = base + unit * LANES
         product = load(memory, stage.delta + at) * load(memory, stage.source + at)
         for label in range(chain.classes):
-            own = product * load(memory, base + chain.labels + label * LANES)
-            memory[stage.gradient + unit * stage.columns + label] += total(own)
+            chosen = product * load(memory, base + chain.labels + label * LANES)
+            memory[stage.gradient + unit * stage.columns + label] += total(chosen)
 
 
 @kernel
-def _roll(memory: Floats, stage: Entry, base: int, key: Key, backward: np.bool_) -> None:
+def _roll(chain: Chain, stage: Entry, base: int, key: Key, backward: np.bool_) -> None:
     """Each lane takes the pass for its own shift. Deltas move the opposite way."""
     source, target = (stage.delta, stage.source_delta) if backward else (stage.source, stage.target)
     line, sign = stage.width * stage.channels * LANES, -1 if backward else 1
+    memory, part = chain.memory, own(chain.team, line // LANES)
     drawn = rint((uniform(split(key, 0)) - 0.5) * (2 * stage.reach + 1))
     for shift in range(-stage.reach, stage.reach + 1):
         is_other, step = drawn - shift, sign * shift * stage.channels * LANES % line
         for start in range(base, base + stage.outputs * LANES, line):
-            for at in range(0, line, LANES):
+            for at in range(part.start * LANES, part.stop * LANES, LANES):
                 moved = at + step if at + step < line else at + step - line
                 value = load(memory, source + start + moved)
                 if shift > -stage.reach:
@@ -269,9 +293,10 @@ def _roll(memory: Floats, stage: Entry, base: int, key: Key, backward: np.bool_)
 @kernel
 def _choose(chain: Chain, stage: Entry, base: int, key: Key) -> None:
     """The Gumbel trick. The softmax is left in place of the logits, for the backward pass."""
-    memory = chain.memory
-    for link in range(chain.bounds[stage.by_target], chain.bounds[stage.by_target + 1]):
-        start, size = chain.links[link, 0], chain.links[link, 1]
+    memory, first = chain.memory, chain.bounds[stage.by_target]
+    meet(chain.team)
+    for span in own(chain.team, chain.bounds[stage.by_target + 1] - first):
+        start, size = chain.links[first + span, 0], chain.links[first + span, 1]
         units = range(base + start, base + start + size * LANES, LANES)
         largest, exponentials = splat(-math.inf), splat(0)
         for at in units:
@@ -292,9 +317,10 @@ def _choose(chain: Chain, stage: Entry, base: int, key: Key) -> None:
 
 @kernel
 def _choose_backward(chain: Chain, stage: Entry, base: int) -> None:
-    memory = chain.memory
-    for link in range(chain.bounds[stage.by_target], chain.bounds[stage.by_target + 1]):
-        start, size = chain.links[link, 0], chain.links[link, 1]
+    memory, first = chain.memory, chain.bounds[stage.by_target]
+    meet(chain.team)
+    for span in own(chain.team, chain.bounds[stage.by_target + 1] - first):
+        start, size = chain.links[first + span, 0], chain.links[first + span, 1]
         units, mean = range(base + start, base + start + size * LANES, LANES), splat(0)
         for at in units:
             mean = mean + load(memory, stage.source + at) * load(memory, stage.delta + at)
@@ -304,10 +330,11 @@ def _choose_backward(chain: Chain, stage: Entry, base: int) -> None:
 
 
 @inline
-def _activate(chain: Chain, stage: Entry, at: int, backward: bool) -> None:
-    memory = chain.memory
-    for _ in range(stage.outputs // stage.channels if stage.codes >= 0 else 0):
-        for channel in range(stage.channels):
+def _activate(chain: Chain, stage: Entry, base: int, backward: bool) -> None:
+    memory, units = chain.memory, own(chain.team, stage.outputs if stage.codes >= 0 else 0)
+    at = base + units.start * LANES
+    for position in groups(units, stage.channels):
+        for channel in within(units, position, stage.channels):
             code, value = chain.codes[stage.codes + channel], load(memory, stage.target + at)
             if backward:
                 delta = load(memory, stage.delta + at) * activation_slope(code, value)
@@ -329,16 +356,17 @@ def forward(chain: Chain, first: int, last: int, mode: Mode) -> None:
             if stage.kind == _PRODUCT:
                 _multiply(chain, stage, base, np.False_)
             elif stage.kind == _NORMALISE:
-                _normalise(memory, stage, base)
+                _normalise(chain, stage, base)
             elif stage.kind == _SELECT:
                 kept = splat(0)
                 for at in range(base, base + stage.inputs * LANES, LANES):
                     kept = kept + load(memory, stage.source + at) * load(memory, chain.labels + at)
-                store(memory, stage.target + base, kept)
+                if chain.team.member == 0:
+                    store(memory, stage.target + base, kept)
             elif stage.kind == _ROLL and mode.training:
-                _roll(memory, stage, base, key, np.False_)
+                _roll(chain, stage, base, key, np.False_)
             elif stage.kind == _JITTER and mode.training:
-                for unit in range(stage.outputs):
+                for unit in own(chain.team, stage.outputs):
                     at, noise = base + unit * LANES, mode.deviation * normal(split(key, unit))
                     store(memory, stage.target + at, load(memory, stage.source + at) + noise)
             else:
@@ -346,6 +374,7 @@ def forward(chain: Chain, first: int, last: int, mode: Mode) -> None:
                 if stage.kind == _CHOOSE and mode.training:
                     _choose(chain, stage, base, key)
             _activate(chain, stage, base, False)
+        meet(chain.team)
 
 
 @kernel
@@ -358,22 +387,27 @@ def backward(chain: Chain, first: int, last_trained: int, mode: Mode) -> None:
             _activate(chain, stage, block * chain.stride, True)
             if stage.kind == _EMBED and trained:
                 _add_embedding_gradient(chain, stage, block * chain.stride)
+        if stage.codes >= 0:
+            meet(chain.team)
         if stage.kind == _PRODUCT and trained:
             _add_weight_gradient(chain, stage)
         if stage.kind == _NORMALISE:
             _normalise_backward(chain, stage, trained)
+            meet(chain.team)
             continue
         for block in range(chain.blocks if index > first else 0):
             base, key = block * chain.stride, stage_key(mode.key, index, block)
             if stage.kind == _PRODUCT:
                 _multiply(chain, stage, base, np.True_)
             elif stage.kind == _ROLL:
-                _roll(memory, stage, base, key, np.True_)
+                _roll(chain, stage, base, key, np.True_)
             elif stage.kind == _SELECT:
                 delta = load(memory, stage.delta + base)
-                for at in range(base, base + stage.inputs * LANES, LANES):
+                for label in own(chain.team, stage.inputs):
+                    at = base + label * LANES
                     store(memory, stage.source_delta + at, delta * load(memory, chain.labels + at))
             else:
                 _scale_each(chain, stage, base, key, mode.training, stage.delta, stage.source_delta)
                 if stage.kind == _CHOOSE:
                     _choose_backward(chain, stage, base)
+        meet(chain.team)

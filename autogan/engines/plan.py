@@ -9,6 +9,7 @@ import numpy as np
 from autogan.activations import ACTIVATIONS
 from autogan.architecture import Stage, parameters
 from autogan.engines.passes import GRADIENT, KINDS, STAGE, STATISTICS, Chain
+from autogan.simd.team import ALONE
 from autogan.simd.vector import LANES, Floats, aligned_zeros, whole_vectors
 from autogan.windows import Indices, Taps, taps
 
@@ -78,7 +79,7 @@ class Plan:
         in_blocks[:, share : share + LANES].flat[:rows] = 1 / rows
         links, bounds = np.vstack(self._links), np.concatenate([[0], *self._bounds])
         tables = (memory, table, np.array(codes, np.uint8), links, bounds)
-        self.chain = Chain(*tables, blocks, stride, rows, self._labels, classes, share)
+        self.chain = Chain(*tables, blocks, stride, rows, self._labels, classes, share, ALONE)
 
     def _reserve(self, vectors: int) -> int:
         self._size += vectors * LANES

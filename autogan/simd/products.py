@@ -190,7 +190,7 @@ def multiply(
     memory: Floats,
     table: NDArray[Any],
     out: int,
-    rows: int,
+    rows: range,
     matrix: int,
     steps: tuple[int, int],
     links: tuple[int, int, int, int],
@@ -201,13 +201,13 @@ def multiply(
     `links` is the block's address and a range of the table, as (first, first not packed, last).
     The table's rows are (offset in the matrix, offset in the block, depth). Pairs run along depth.
     """
-    row = 0
-    while row < rows:
+    row = rows.start
+    while row < rows.stop:
         tile = (out + row * LANES, matrix + row * steps[0], *steps, *links, shift)
-        if rows - row >= _TALL:
+        if rows.stop - row >= _TALL:
             _tall_product(memory, table, tile)
             row += _TALL
-        elif rows - row >= _SHORT:
+        elif rows.stop - row >= _SHORT:
             _short_product(memory, table, tile)
             row += _SHORT
         else:
@@ -219,7 +219,7 @@ def multiply(
 def add_outer(
     memory: Floats,
     table: NDArray[Any],
-    out: tuple[int, int, int],
+    out: tuple[int, range, int],
     links: tuple[int, int],
     blocks: int,
     stride: int,
@@ -237,9 +237,9 @@ def add_outer(
         # Panels of `right` stay in the cache while `left` streams past.
         panel = max(1, _PANEL // ((last - first) * blocks * _OUTER_COLUMNS)) * _OUTER_COLUMNS
         for start in range(0, columns, panel):
-            end, row = min(start + panel, columns), 0
-            while row < rows:
-                tall, column = rows - row >= _OUTER_ROWS, start
+            end, row = min(start + panel, columns), rows.start
+            while row < rows.stop:
+                tall, column = rows.stop - row >= _OUTER_ROWS, start
                 while column < end:
                     wide = end - column >= _OUTER_COLUMNS
                     cell = address + row * width + column

@@ -52,7 +52,8 @@ class Placement:
         from loky import cpu_count
 
         device = "cuda" if self.device == "cuda" else "cpu"
-        count = min(self.workers or cpu_count(), most)
+        wanted = self.workers or cpu_count()
+        count = min(wanted, most)
         if isinstance(self.scheduler, Executor):
             return Foreign(task, device, self.scheduler, count)
         if self.scheduler is not None:
@@ -64,4 +65,4 @@ class Placement:
         if gpus := self._gpus(convolves or task.data.layout.features > WIDE):
             cards = [f"cuda:{index}" for index in range(gpus)]
             return Cards(task, cards, min(self.workers or most, most))
-        return Processes(task, count)
+        return Processes(task, count, min(wanted, cpu_count()))

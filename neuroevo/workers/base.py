@@ -26,6 +26,7 @@ class Workers(ABC):
     that causes it is logged as failed."""
 
     count: int
+    cores = 1  # The most that one job could use.
     lost: tuple[type[Exception], ...] = (BrokenExecutor, MemoryError)
 
     def __init__(self, task: Task) -> None:

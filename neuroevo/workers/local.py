@@ -36,8 +36,9 @@ def start_processes(count: int, **variables: str) -> Any:
 
 
 class Processes(Foreign):
-    def __init__(self, task: Task, count: int) -> None:
+    def __init__(self, task: Task, count: int, cores: int) -> None:
         super().__init__(task, "cpu", start_processes(count), count)
+        self.cores = cores
 
     def restart(self) -> None:
         self.executor.shutdown(kill_workers=True)

@@ -51,6 +51,13 @@ def assert_engines_agree(compiled_draws, device, monkeypatch):
     return partial(compare_engines, partial(compiled_draws, device=device))
 
 
+def assert_team_agrees(alone, fresh, iterations):
+    fresh.advance_with(1, threads=3)
+    fresh.advance_with(iterations - 1, threads=2)
+    for role in ROLES:
+        np.testing.assert_array_equal(*(getattr(e.state(), role).values for e in (alone, fresh)))
+
+
 def compare_engines(draws, genome, data, iterations=3):
     """Adam's first moment holds the gradients, and the weights show its steps."""
     start = GANState.initial(genome, data.layout, 1)
@@ -58,6 +65,7 @@ def compare_engines(draws, genome, data, iterations=3):
     start.generator.values[VARIANCE] = start.discriminator.values[VARIANCE] = 1e-8
     ours = CompiledEngine(genome, data, start, bfloat16=False)
     ours.advance(iterations)
+    assert_team_agrees(ours, CompiledEngine(genome, data, start, bfloat16=False), iterations)
     theirs = TorchEngine(genome, data, start, draws(genome, data))
     theirs.advance(iterations)
     for role in ROLES:
@@ -190,6 +198,7 @@ def test_bfloat16_moves_gradients_by_rounding_alone(small_genome, seed):
     engines = [CompiledEngine(genome, data, start, bfloat16) for bfloat16 in (False, True)]
     for engine in engines:
         engine.advance(2)
+    assert_team_agrees(engines[1], CompiledEngine(genome, data, start), 2)
     for role in ROLES:
         stages = network_stages(genome, data.layout, role)
         gradients = (matrices(stages, getattr(e.state(), role).values[MOMENTUM]) for e in engines)
