@@ -9,13 +9,15 @@ import itertools
 import json
 import lzma
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import loky
 import numpy as np
 
 import neuroevo
-from autogan import Genome, Layer, Network
+from autogan import PRESETS, Genome, Layer, Network
 from benchmarks.problems import image_problems, numeric_problems, table_problems
 from metamodel import Metamodel
 from neuroevo.data import Dataset
@@ -26,7 +28,7 @@ from neuroevo.store import Store
 ROOT = Path(__file__).parents[1]
 CORPUS = ROOT / "runs" / "corpus.jsonl.xz"
 PRIORS = ROOT / "neuroevo" / "priors"
-ROUNDS = {"points": 3, "arrays": 5, "tables": 5, "images": 3}
+ROUNDS = {"points": 3, "arrays": 5, "tables": 5, "images": 5}
 EVALUATIONS = {"points": 120, "arrays": 120, "tables": 36, "images": 32}
 SPACES = {
     kind: neuroevo.Space.load({"images": "cnn", "tables": "tables"}.get(kind, "mlp"))
@@ -34,6 +36,8 @@ SPACES = {
 }
 # The critic starts slowly and loses short races, but seldom collapses in a long training.
 NARROWED = {("tables", number): {"extends": "tables", "loss": "wasserstein"} for number in (3, 4)}
+# Noise wins short races by hiding detail, and so hides which networks can learn it.
+NARROWED |= {("images", number): {"extends": "cnn", "lasting_noise": 0.0} for number in (3, 4)}
 
 # Two plain GANs of types that a short blind search rarely finds. The first leaves the plateau of
 # mixtures with many modes, and the second suits skewed columns.
@@ -53,12 +57,28 @@ _CRITIC = Genome(
     ),
     discriminator=Network(updates=3, learning_rate=5e-3, beta1=0.0, layers=(Layer(size=48),) * 2),
 )
+
+
+def _shallow(*discriminator: Layer) -> Genome:
+    """The preset for images, with a first map of twice the side in G, and another D."""
+    preset = PRESETS["images"]
+    layers = [replace(preset.generator.layers[0], size=size) for size in (48, 24)]
+    return replace(
+        preset,
+        generator=replace(preset.generator, layers=layers),
+        discriminator=replace(preset.discriminator, layers=discriminator),
+    )
+
+
+_CONV = partial(Layer, kind="conv")
 STARTS = {
     ("points", 1): _RECTIFIED,
     ("arrays", 1): _RECTIFIED,
     ("arrays", 2): _CRITIC,
     **{("tables", number): "tables" for number in (0, 3)},
     **{("images", number): "images" for number in range(2)},
+    ("images", 3): _shallow(_CONV(size=24), _CONV(size=48), _CONV(size=64)),
+    ("images", 4): _shallow(_CONV(size=12, kernel=3, stride=1), _CONV(size=24), _CONV(size=48)),
 }
 
 

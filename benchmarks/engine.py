@@ -4,9 +4,11 @@ import argparse
 import itertools
 import time
 from collections import deque
+from timeit import timeit
 
 import numpy as np
 import torch
+from loky import cpu_count
 from threadpoolctl import threadpool_limits
 
 from autogan import Genome
@@ -45,6 +47,16 @@ def large_product_rates() -> dict[str, float]:
     }
 
 
+def team_gains(genome: Genome, data: TrainingSet, iterations: int) -> list[float]:
+    """How much faster all cores are than one, in each of several trials."""
+    engine = CompiledEngine(genome, data, GANState.initial(genome, data.layout, 0))
+
+    def wall(threads: int) -> float:
+        return timeit(lambda: engine.advance_with(iterations, threads), number=1)
+
+    return [wall(1) / wall(cpu_count()) for _ in range(5)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--iterations", type=int, default=200)
@@ -80,8 +92,10 @@ def main() -> None:
         theirs, ours = np.sum(times, axis=0) / iterations
         rate = sum(iteration_cost(genome, layout) for genome in genomes) / ours / 1e9
         each = [f"{1000 * total / len(genomes):.2f}" for total in (theirs, ours)]
-        rows.append([name, *each, f"{theirs / ours:.1f}×", f"{rate:.0f}"])
-    table(["GANs", "Eager torch, ms", "Compiled, ms", "Ratio", "GFLOP/s"], rows)
+        gains = team_gains(genomes[0], ways[compiled], iterations // 2)
+        team = f"{min(gains):.1f}× to {max(gains):.1f}×"
+        rows.append([name, *each, f"{theirs / ours:.1f}×", f"{rate:.0f}", team])
+    table(["GANs", "Eager torch, ms", "Compiled, ms", "Ratio", "GFLOP/s", "All cores"], rows)
     for name, rate in large_product_rates().items():
         print(f"2048² product in {name}: {rate:.0f} GFLOP/s")
 

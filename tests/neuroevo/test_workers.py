@@ -169,3 +169,10 @@ def test_a_search_runs_inside_joblibs_workers(backend, finished_run, points, qui
     )
     (run,) = joblib.Parallel(2, backend=backend)([call])
     assert [line.score for line in run.log] == [line.score for line in finished_run.log[:3]]
+
+
+def test_a_lone_training_gives_the_same_model_on_any_cores(points, timeless, tmp_path):
+    options = {"genome": "points", "iterations": 300, "report": False, "verbose": False}
+    one, two = (neuroevo.train(points, out=tmp_path / str(n), workers=n, **options) for n in (1, 2))
+    assert timeless(one) == timeless(two)
+    np.testing.assert_array_equal(one.model.sample(50, seed=0), two.model.sample(50, seed=0))
