@@ -1,12 +1,11 @@
-"""The adapter to DEAP: individuals, selection and variation, with no global state left behind."""
+"""The adapter to DEAP: individuals, selection and variation, with no global state."""
 
 from __future__ import annotations
 
-import random
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from types import FunctionType
+from typing import Any
 
 from deap import algorithms, base, tools
 from numpy.random import Generator
@@ -22,11 +21,10 @@ WORST = 1e30
 TOURNAMENT_SIZE = 4
 
 _SELECTORS = {
-    "truncation": tools.selBest,
-    "tournament": partial(tools.selTournament, tournsize=TOURNAMENT_SIZE),
-    "nsga2": tools.selNSGA2,
+    "truncation": (tools.selBest,),
+    "tournament": (tools.selTournament, TOURNAMENT_SIZE),
+    "nsga2": (tools.selNSGA2,),
 }
-_global_random = threading.Lock()
 
 
 class Fitness(base.Fitness):
@@ -66,16 +64,15 @@ class Individual:
         return hash(self.genome)
 
 
-@contextmanager
-def _seeded_from(rng: Generator) -> Iterator[None]:
-    """DEAP draws from the global `random`. Lend it a seeded one, and give the caller's back."""
-    with _global_random:
-        state = random.getstate()
-        random.seed(int(rng.integers(2**63)))
-        try:
-            yield
-        finally:
-            random.setstate(state)
+def _seeded(function: FunctionType, rng: Generator) -> Callable[..., Any]:
+    """DEAP draws from the global `random`, as any other thread may. This is a copy of its function,
+    and of the others in that module, that draws from a generator of its own."""
+    names: dict[str, Any] = function.__globals__ | {"random": Random(int(rng.integers(2**63)))}
+    for name, value in function.__globals__.items():
+        if isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
+            names[name] = FunctionType(value.__code__, names, name, value.__defaults__)
+    copy: Callable[..., Any] = names[function.__name__]
+    return copy
 
 
 def variation(space: Space, mutations: Mapping[Mutation, float], rng: Generator) -> base.Toolbox:
@@ -104,8 +101,8 @@ def variation(space: Space, mutations: Mapping[Mutation, float], rng: Generator)
 def select(pool: Sequence[Individual], count: int, name: str, rng: Generator) -> list[Individual]:
     if len(pool) <= count:
         return list(pool)
-    with _seeded_from(rng):
-        return list(_SELECTORS[name](pool, count))
+    selector, *options = _SELECTORS[name]
+    return list(_seeded(selector, rng)(pool, count, *options))
 
 
 def vary(
@@ -116,8 +113,6 @@ def vary(
     rng: Generator,
 ) -> list[Proposal]:
     """Children, each from a crossover or from mutation, never both."""
-    crossover = space.settings.crossover
-    with _seeded_from(rng):
-        toolbox = variation(space, mutations, rng)
-        children = algorithms.varOr(parents, toolbox, count, crossover, 1 - crossover)
+    crossover, toolbox = space.settings.crossover, variation(space, mutations, rng)
+    children = _seeded(algorithms.varOr, rng)(parents, toolbox, count, crossover, 1 - crossover)
     return [Proposal(child.genome, child.operator, child.parents) for child in children]

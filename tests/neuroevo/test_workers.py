@@ -171,6 +171,22 @@ def test_a_search_runs_inside_joblibs_workers(backend, finished_run, points, qui
     assert [line.score for line in run.log] == [line.score for line in finished_run.log[:3]]
 
 
+@pytest.mark.parametrize("selection", ["truncation", "tournament", "nsga2"])
+def test_other_threads_may_draw_from_the_global_random(
+    selection, quick_search, timeless, tmp_path, monkeypatch
+):
+    options = {"selection": selection, "evaluations": 20, "finalists": False, "unguided": True}
+    with ThreadPoolExecutor(1) as executor:
+        quiet = quick_search(tmp_path / "quiet", scheduler=executor, **options)
+        # As if another thread had drawn just before each call.
+        stolen = random.Random(0)
+        for name in ("random", "choice", "sample"):
+            monkeypatch.setattr(random, name, getattr(stolen, name))
+        assert timeless(quick_search(tmp_path / "busy", scheduler=executor, **options)) == timeless(
+            quiet
+        )
+
+
 def test_a_lone_training_gives_the_same_model_on_any_cores(points, timeless, tmp_path):
     options = {"genome": "points", "iterations": 300, "report": False, "verbose": False}
     one, two = (neuroevo.train(points, out=tmp_path / str(n), workers=n, **options) for n in (1, 2))
