@@ -54,6 +54,7 @@ _OFFSETS = (
     "codes",  # Where the channels' activation codes start, or -1.
     *("by_target", "by_source", "by_tap"),  # The first of a product's sums of links, three ways.
     "shift",  # To the mirror, if the product is in bfloat16. Otherwise 0.
+    "turned",  # Room for the transposed weights, if the backward product reads a copy. Otherwise 0.
 )
 _COUNTS = ("kind", "inputs", "outputs", "channels", "columns", "rows", "depth", "taps")
 _WHOLE = (*_OFFSETS, *_COUNTS, "width", "reach")
@@ -104,11 +105,24 @@ def _pack(chain: Chain, start: int, vectors: int, apart: int, shift: int) -> Non
 
 
 @kernel
+def _turn(chain: Chain, stage: Entry) -> None:
+    for column in own(chain.team, stage.columns):
+        for row in range(stage.rows):
+            weight = chain.memory[np.uintp(stage.weights + row * stage.columns + column)]
+            chain.memory[np.uintp(stage.turned + column * stage.rows + row)] = weight
+    meet(chain.team)
+
+
+@kernel
 def _multiply(chain: Chain, stage: Entry, base: int, transposed: np.bool_) -> None:
-    memory, shift = chain.memory, stage.shift
+    memory, matrix, shift = chain.memory, stage.weights, stage.shift
     if transposed:
         out, size, rows, first = stage.source_delta, stage.inputs, stage.depth, stage.by_source
         steps, factor, length = (np.intp(1), stage.columns), stage.delta, stage.outputs
+        if stage.turned:
+            matrix, steps = stage.turned, (stage.rows, np.intp(1))
+            if not base:
+                _turn(chain, stage)
     else:
         out, size, rows, first = stage.target, stage.outputs, stage.rows, stage.by_target
         steps, factor, length = (stage.columns, np.intp(1)), stage.source, stage.inputs
@@ -123,7 +137,7 @@ def _multiply(chain: Chain, stage: Entry, base: int, transposed: np.bool_) -> No
         packed = start if not shift else end if transposed else end - 1  # All but the bias.
         at, links = base + out + position * rows * LANES, (base, start, packed, end)
         part = within(units, position, rows)
-        multiply(memory, chain.links, at, part, stage.weights, steps, links, shift)
+        multiply(memory, chain.links, at, part, matrix, steps, links, shift)
 
 
 @kernel

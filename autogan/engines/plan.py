@@ -1,7 +1,7 @@
 """Lays a chain of networks out in memory for the compiled passes."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from autogan.windows import Indices, Taps, taps
 
 _CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
 _WIDE = 12  # Channels on both sides, from which packing pays.
+_REUSED = 8  # Products with each weight for a row, from which a transposed copy pays.
 _ONE_TAP = Taps(*np.zeros((3, 1), np.intp))
 
 
@@ -40,6 +41,11 @@ class Plan:
         self._size *= blocks
 
         table, codes = np.zeros(len(stages), STAGE), list[int]()
+        wide = [s.window is not None and min(s.rows, s.source.channels) >= _WIDE for s in stages]
+        if not bfloat16:
+            turned = [s.products >= _REUSED * s.parameters for s in stages] & np.array(wide)
+            room = max((s.parameters for s in compress(stages, turned)), default=0)
+            table["turned"][turned] = self._reserve(whole_vectors(room))
         for index, (stage, entry) in enumerate(zip(stages, table, strict=True)):
             entry["kind"], entry["rate"] = KINDS.index(stage.kind), stage.rate
             entry["source"], entry["target"] = buffers[index : index + 2]
@@ -70,7 +76,6 @@ class Plan:
         table["weights"], table["gradient"] = weights, gradients
         self._counts = list(map(parameters, networks))
 
-        wide = [s.window is not None and min(s.rows, s.source.channels) >= _WIDE for s in stages]
         if bfloat16 and any(wide):
             table["shift"][wide] = self._reserve(self._size // LANES)
         memory = aligned_zeros(self._size)
@@ -111,7 +116,8 @@ class Plan:
         deltas, columns = entry["delta"] + target * rows * LANES, tap * depth
         entry["by_target"] = self._add_sums(target, positions, columns, values, depths)
         entry["by_tap"] = self._add_sums(tap, count + 1, deltas, values, depths)
-        transposed = (columns[own], deltas[own], np.full(len(source), rows))
+        offsets = columns[own] * (rows if entry["turned"] else 1)
+        transposed = (offsets, deltas[own], np.full(len(source), rows))
         entry["by_source"] = self._add_sums(source, stage.source.size // depth, *transposed)
 
     def values(self, network: int) -> Floats:

@@ -21,7 +21,6 @@ from numpy.typing import NDArray
 
 from autogan.simd.jit import Kernel, kernel
 from autogan.simd.vector import (
-    FLOATS,
     LANES,
     Floats,
     broadcast,
@@ -38,7 +37,8 @@ from autogan.simd.vector import (
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 _AVX512, HAS_BFLOAT16 = "+avx512f" in _FEATURES, "+avx512bf16" in _FEATURES
 _REGISTER = ir.VectorType(ir.FloatType(), 16 if _AVX512 else 8)
-_TALL, _SHORT = (8, 4) if _AVX512 else (3, 2)
+_TALL, _SHORT = (8, 4) if _AVX512 else (6, 2)
+_TALL_LANES = 2 * _REGISTER.count  # At a time, so that the sums leave registers for the factors.
 _OUTER_ROWS, _OUTER_COLUMNS = (4, 4) if _AVX512 else (2, 4)
 _OUTER_DEPTH = 16  # Vectors per cell in a tile, before its lanes are summed.
 _PANEL = 128  # Vectors that stay in the first-level cache.
@@ -88,17 +88,19 @@ def _add_pairs(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> 
     return builder.call(function, [c, builder.bitcast(a, pairs), builder.bitcast(b, pairs)])
 
 
-def _product_tile(rows: int) -> Kernel:
+def _product_tile(rows: int, lanes: int) -> Kernel:
+    kind = ir.VectorType(ir.FloatType(), lanes)
+
     def emit(builder: ir.IRBuilder, at: Kernel, link: Kernel, *integers: ir.Value) -> None:
-        out, matrix, row_step, column_step, base, first, packed, last, shift = integers
-        sums = [cgutils.alloca_once_value(builder, FLOATS(0.0)) for _ in range(rows)]
+        lane, out, matrix, row_step, column_step, base, first, packed, last, shift = integers
+        sums = [cgutils.alloca_once_value(builder, kind(0.0)) for _ in range(rows)]
         zero, one, two = map(cgutils.intp_t, range(3))
 
         def add(index: ir.Value, offset: Any, operation: Kernel) -> None:
-            x = load_from(builder, at(offset, base, source, (index, LANES)), FLOATS)
+            x = load_from(builder, at(offset, base, source, (index, LANES), lane), kind)
             for row, total in enumerate(sums):
                 address = at(offset, matrix, (row, row_step), column, (index, column_step))
-                weight = broadcast(builder, builder.load(address))
+                weight = broadcast(builder, builder.load(address), lanes)
                 builder.store(operation(builder, weight, x, builder.load(total)), total)
 
         def add_singly(start: ir.Value) -> None:
@@ -116,7 +118,7 @@ def _product_tile(rows: int) -> Kernel:
             column, source, depth = link(links.index)
             add_singly(zero)
         for row, total in enumerate(sums):
-            store_to(builder, at(out, row * LANES), builder.load(total))
+            store_to(builder, at(out, row * LANES, lane), builder.load(total))
 
     return _tile(emit)
 
@@ -173,7 +175,8 @@ def _outer_tile(rows: int, columns: int) -> Kernel:
     return _tile(emit)
 
 
-_tall_product, _short_product, _row_product = map(_product_tile, (_TALL, _SHORT, 1))
+_tall_product = _product_tile(_TALL, _TALL_LANES)
+_short_product, _row_product = (_product_tile(rows, LANES) for rows in (_SHORT, 1))
 _outer_block, _outer_column = (_outer_tile(_OUTER_ROWS, n) for n in (_OUTER_COLUMNS, 1))
 _outer_row, _outer_cell = (_outer_tile(1, n) for n in (_OUTER_COLUMNS, 1))
 
@@ -205,13 +208,14 @@ def multiply(
     while row < rows.stop:
         tile = (out + row * LANES, matrix + row * steps[0], *steps, *links, shift)
         if rows.stop - row >= _TALL:
-            _tall_product(memory, table, tile)
+            for lane in range(0, LANES, _TALL_LANES):
+                _tall_product(memory, table, (lane, *tile))
             row += _TALL
         elif rows.stop - row >= _SHORT:
-            _short_product(memory, table, tile)
+            _short_product(memory, table, (0, *tile))
             row += _SHORT
         else:
-            _row_product(memory, table, tile)
+            _row_product(memory, table, (0, *tile))
             row += 1
 
 

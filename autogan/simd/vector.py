@@ -76,11 +76,11 @@ def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, lanes: Any) -> ir.V
     return builder.shuffle_vector(a, b, indices)
 
 
-def broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+def broadcast(builder: ir.IRBuilder, value: ir.Value, lanes: int = LANES) -> ir.Value:
     """Emit a vector with `value` in every lane."""
-    empty = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
+    empty = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
     first = builder.insert_element(empty, value, ir.IntType(32)(0))
-    return shuffle(builder, first, empty, [0] * LANES)
+    return shuffle(builder, first, empty, [0] * lanes)
 
 
 def multiply_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:

@@ -19,6 +19,7 @@ from autogan.engines import open_engine
 from autogan.engines.compiled import CompiledEngine
 from autogan.engines.eager import TorchEngine
 from autogan.engines.modules import Random, TorchNetwork
+from autogan.engines.plan import Plan
 from autogan.genome import ROLES
 from autogan.initialisers import INITIALISERS
 from autogan.losses import LOSSES
@@ -161,6 +162,25 @@ def test_random_convolutional_gans_match(assert_engines_agree, small_genome, see
     )
     image = Shape(*rng.integers(3, 14, 2).tolist(), int(rng.choice([1, 3])))
     assert_engines_agree(genome, training_set(3 * (seed % 2), image=image), iterations=2)
+
+
+def test_wide_convolutions_match_through_their_transposed_copies(
+    assert_engines_agree, small_genome
+):
+    def network(role, kinds, sizes):
+        pairs = zip(kinds, sizes, strict=True)
+        layers = [Layer(kind=kind, size=size, activation="tanh") for kind, size in pairs]
+        return replace(small_genome.network(role), layers=layers)
+
+    genome = replace(
+        small_genome,
+        generator=network("generator", ["deconv", "deconv", "conv"], [23, 14, 12]),
+        discriminator=network("discriminator", ["conv"] * 2, [13, 21]),
+    )
+    data = training_set(3, image=Shape(32, 26, 1))
+    plan = Plan([network_stages(genome, data.layout, role) for role in ROLES], 3, 1)
+    assert np.count_nonzero(plan.chain.stages["turned"]) == 3
+    assert_engines_agree(genome, data, iterations=2)
 
 
 def test_translation_rolls_each_image_by_an_even_draw_of_its_own(small_genome):
