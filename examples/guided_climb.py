@@ -2,8 +2,9 @@
 
 import neuroevo
 
-source = neuroevo.search("F1", out="runs/climb/F1", evaluations=16, finalists=False)
+brief = {"evaluations": 16, "iterations": 900, "finalists": False}
+source = neuroevo.search("F1", out="runs/climb/F1", **brief)
 prior = neuroevo.learn([source])
 
-run = neuroevo.search("F5", out="runs/climb/F5", prior=prior, strategy="climb", evaluations=16)
+run = neuroevo.search("F5", out="runs/climb/F5", prior=prior, strategy="climb", **brief)
 print(run.to_dataframe()[["id", "parents", "operator", "status", "score"]].to_string(index=False))

@@ -7,7 +7,8 @@ from deap import algorithms, tools
 import neuroevo
 
 random.seed(0)  # DEAP's algorithms draw from the global generator.
-toolbox = neuroevo.deap_toolbox("F5", prior="builtin")
+brief = {"extends": "mlp", "settings": {"rungs": [], "iterations": 600}}
+toolbox = neuroevo.deap_toolbox("F5", space=brief, prior="builtin")
 best = tools.HallOfFame(1)
 
 population = toolbox.population(6)

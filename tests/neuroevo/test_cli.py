@@ -125,7 +125,7 @@ def test_slow_imports_wait_until_they_are_needed(code, heavy):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_search_resumes_to_the_same_log(stop, tmp_path, timeless):
-    options = ["search", "gaussians8", "--evaluations", "40", "--iterations", "100", "--out"]
+    options = ["search", "gaussians8", "--evaluations", "24", "--iterations", "100", "--out"]
     with subprocess.Popen(
         [*COMMAND, *options, tmp_path / "cut"], stderr=subprocess.PIPE
     ) as process:
@@ -135,7 +135,7 @@ def test_an_interrupted_search_resumes_to_the_same_log(stop, tmp_path, timeless)
         # The pipe closes only once the workers have gone too.
         assert b"Traceback" not in process.stderr.read()
     interrupted = neuroevo.load(tmp_path / "cut")
-    assert len(interrupted.log) < 40
+    assert len(interrupted.log) < 24
     assert interrupted.model.sample(3).shape == (3, 2)
     for name in ("cut", "whole"):
         subprocess.run([*COMMAND, *options, tmp_path / name], check=True, capture_output=True)
