@@ -1,7 +1,7 @@
 """Lays a chain of networks out in memory for the compiled passes."""
 
 from collections.abc import Sequence
-from itertools import accumulate, compress
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,15 @@ from autogan.simd.vector import LANES, Floats, aligned_zeros, whole_vectors
 from autogan.windows import Indices, Taps, taps
 
 _CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
-_WIDE = 12  # Channels on both sides, from which packing pays.
-_REUSED = 8  # Products with each weight for a row, from which a transposed copy pays.
+_WIDE = 12  # Channels on both sides, from which packing or transposing pays.
+_REUSED = 8  # Products with each weight for a row, so that transposing it costs little.
 _ONE_TAP = Taps(*np.zeros((3, 1), np.intp))
 
 
 class Plan:
     """Each block of `LANES` rows has a stretch of memory with all its buffers. After the blocks
-    come the statistics of normalisations, and each network's state and gradient. With
-    `bfloat16`, a mirror of all that follows, for the convolutions that gain by it."""
+    come the statistics of normalisations, transposed weights, and each network's state and
+    gradient. With `bfloat16`, a mirror of all that follows, for convolutions that gain by it."""
 
     def __init__(
         self, networks: Sequence[Sequence[Stage]], classes: int, rows: int, bfloat16: bool = False
@@ -42,10 +42,6 @@ class Plan:
 
         table, codes = np.zeros(len(stages), STAGE), list[int]()
         wide = [s.window is not None and min(s.rows, s.source.channels) >= _WIDE for s in stages]
-        if not bfloat16:
-            turned = [s.products >= _REUSED * s.parameters for s in stages] & np.array(wide)
-            room = max((s.parameters for s in compress(stages, turned)), default=0)
-            table["turned"][turned] = self._reserve(whole_vectors(room))
         for index, (stage, entry) in enumerate(zip(stages, table, strict=True)):
             entry["kind"], entry["rate"] = KINDS.index(stage.kind), stage.rate
             entry["source"], entry["target"] = buffers[index : index + 2]
@@ -58,6 +54,8 @@ class Plan:
                 codes += (_CODES[name] for name, count in stage.activations for _ in range(count))
             if stage.kind == "normalise":
                 entry["statistics"] = self._reserve(STATISTICS * stage.target.channels)
+            if wide[index] and not bfloat16 and stage.products >= _REUSED * stage.parameters:
+                entry["turned"] = self._reserve(whole_vectors(stage.parameters))
             if stage.kind == "product":
                 self._link(stage, entry)
             if stage.kind == "choose":
